@@ -1,0 +1,32 @@
+"""Semantic genetic programming: short formulas from tables, and small circuits from truth tables."""
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from semgp.errors import InputError, UndefinedWarning
+    from semgp.estimators.gsgp import GSGPRegressor
+    from semgp.model.model import Model
+    from semgp.model.storage import load
+
+__version__ = "0.1.0"
+__all__ = ["GSGPRegressor", "InputError", "Model", "UndefinedWarning", "load"]
+
+# Names are imported on first use, so that the command line starts without Numba or scikit-learn.
+_HOMES = {
+    "GSGPRegressor": "estimators.gsgp",
+    "InputError": "errors",
+    "Model": "model.model",
+    "UndefinedWarning": "errors",
+    "load": "model.storage",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'semgp' has no attribute {name!r}")
+    return getattr(importlib.import_module(f"semgp.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

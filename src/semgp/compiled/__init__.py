@@ -1,0 +1,1 @@
+"""Numba plumbing that every kernel shares: compilation, SIMD, random streams and threads."""

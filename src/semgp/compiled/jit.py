@@ -1,0 +1,74 @@
+"""How functions become machine code.
+
+Compiled code never allocates on the heap: callers hand it arrays, and small scratch lives on the
+stack. Without reference counts it compiles sooner and threads share arrays at no cost.
+"""
+
+import contextlib
+import functools
+import hashlib
+import inspect
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+import numba
+from numba.core import event
+from numba.extending import register_jitable
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+_PACKAGE = Path(__file__).parents[1]
+_OPTIONS = {"error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
+
+
+def kernel(function: Function) -> Function:
+    """Compile a function that Python calls. It is cached on disk and releases the GIL."""
+    # Numba's cache misses edits to callees in other files, but its file names hold this name.
+    function.__qualname__ += "_" + _source_digest(Path(inspect.getfile(function)).parent)
+    dispatcher = numba.njit(nogil=True, **_OPTIONS)(function)
+    with contextlib.suppress(RuntimeError):  # No folder is writable: compile in each process.
+        dispatcher.enable_caching()
+    return cast(Function, dispatcher)
+
+
+def compiled(function: Function) -> Function:
+    """Let kernels call this function."""
+    return cast(Function, register_jitable(**_OPTIONS)(function))
+
+
+def inlined(function: Function) -> Function:
+    """Let kernels call this function, which is small enough to copy into each caller."""
+    return cast(Function, register_jitable(forceinline=True, **_OPTIONS)(function))
+
+
+@functools.cache
+def _source_digest(folder: Path) -> str:
+    """A hash of all the code that a kernel in this folder can call."""
+    folders = {folder, _PACKAGE / "compiled", _PACKAGE / "expr", _PACKAGE / "search"}
+    sources = sorted(path for each in folders for path in each.glob("*.py"))
+    return hashlib.sha256(b"".join(path.read_bytes() for path in sources)).hexdigest()[:12]
+
+
+class _CompileClock(event.Listener):  # type: ignore[misc]
+    """Adds up the time spent compiling, which no budget should be charged for."""
+
+    def __init__(self) -> None:
+        self.seconds = 0.0
+        self.announce: Callable[[], None] = lambda: None
+        self._starts: list[float] = []
+
+    def on_start(self, _: object) -> None:
+        if not self._starts:
+            self.announce()
+        self._starts.append(time.monotonic())
+
+    def on_end(self, _: object) -> None:
+        start = self._starts.pop()
+        if not self._starts:
+            self.seconds += time.monotonic() - start
+
+
+compile_clock = _CompileClock()
+event.register("numba:compile", compile_clock)

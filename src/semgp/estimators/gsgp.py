@@ -1,0 +1,157 @@
+"""Geometric semantic GP as a scikit-learn estimator."""
+
+import math
+from typing import Any, ClassVar, Self
+
+import numpy as np
+from sklearn.base import RegressorMixin
+
+from semgp.errors import InputError
+from semgp.estimators.base import FormulaEstimator, Run, history_frame
+from semgp.estimators.parameters import CHANCE, FLAG, NONE, POSITIVE, Rule, one_of, whole
+from semgp.estimators.scaling import Scaling
+from semgp.estimators.training import Training
+from semgp.expr.operators import Op
+from semgp.search import loop, trees
+from semgp.search.gsgp.records import Settings
+from semgp.search.gsgp.search import GSGP
+from semgp.search.problem import Problem
+
+
+class GSGPRegressor(RegressorMixin, FormulaEstimator):  # type: ignore[misc]
+    """Geometric semantic GP, with the elitist replacement of Castelli, Vanneschi and Popovič.
+
+    `GSGPRegressor(standardize=False, mutation_step=1.0)` is the paper's algorithm.
+
+    Parameters
+    ----------
+    population_size, generations
+        Generation 0 is the ramped half-and-half start. The best individual is always kept.
+    p_crossover, p_mutation
+        The chance of each operator. An offspring of neither is a copy.
+    mutation_step
+        A number, or "optimal" for the least-squares step, at most the target's range.
+    replacement
+        "elitist" admits an offspring only if it beats its parents; "standard" admits all.
+    survivor
+        Which parent stands in for a rejected crossover: the "best" or a "random" one.
+    crossover
+        "masked" mixes the parents by a random tree. "convex" mixes them by one number, and the
+        model then folds to one term a tree.
+    tournament_size, max_depth
+        The entrants of a tournament, and the depth of every random tree.
+    tree_pool
+        Draw the operators' trees from a pool of this many, or grow fresh ones if None.
+    standardize
+        Search on standardised columns and target, from first trees bounded by tanh. All of that
+        shows in the formula, and a numeric step is then in standard deviations of the target.
+    random_state, n_jobs
+        The same seed gives the same model for any number of threads.
+    max_time
+        Stop after this many seconds, if the generations have not run out.
+    verbose
+        Show progress on standard error.
+
+    Attributes
+    ----------
+    model_ : Model
+    history_ : DataFrame
+        One row a generation. Under convex crossover its sizes are those before folding.
+    """
+
+    _rules: ClassVar[dict[str, Rule]] = {
+        "population_size": whole(2, 100_000),
+        "generations": whole(0, 10**9),
+        "p_crossover": CHANCE,
+        "p_mutation": CHANCE,
+        "mutation_step": one_of("optimal") | POSITIVE,
+        "replacement": one_of("elitist", "standard"),
+        "survivor": one_of("best", "random"),
+        "crossover": one_of("masked", "convex"),
+        "tournament_size": whole(1, 100_000),
+        "max_depth": whole(1, 12),
+        "tree_pool": whole(2, 1_000_000) | NONE,
+        "standardize": FLAG,
+    }
+
+    def __init__(
+        self,
+        *,
+        population_size: int = 200,
+        generations: int = 300,
+        p_crossover: float = 0.6,
+        p_mutation: float = 0.3,
+        mutation_step: str | float = "optimal",
+        replacement: str = "elitist",
+        survivor: str = "best",
+        crossover: str = "masked",
+        tournament_size: int = 4,
+        max_depth: int = 6,
+        tree_pool: int | None = None,
+        standardize: bool = True,
+        random_state: Any = None,
+        n_jobs: int | None = None,
+        max_time: float | None = None,
+        verbose: int = 0,
+    ) -> None:
+        self.population_size = population_size
+        self.generations = generations
+        self.p_crossover = p_crossover
+        self.p_mutation = p_mutation
+        self.mutation_step = mutation_step
+        self.replacement = replacement
+        self.survivor = survivor
+        self.crossover = crossover
+        self.tournament_size = tournament_size
+        self.max_depth = max_depth
+        self.tree_pool = tree_pool
+        self.standardize = standardize
+        self.random_state = random_state
+        self.n_jobs = n_jobs
+        self.max_time = max_time
+        self.verbose = verbose
+
+    def check_parameters(self) -> None:
+        super().check_parameters()
+        if self.p_crossover + self.p_mutation > 1 + 1e-12:
+            raise InputError(
+                f"p_crossover ({self.p_crossover}) and p_mutation ({self.p_mutation}) sum to more "
+                "than 1; lower one of them"
+            )
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None, eval_set: Any = None) -> Self:
+        """`eval_set` is a pair (X, y) whose error `history_` follows. It steers nothing."""
+        with self._running() as run:
+            data = Training.of(X, y, sample_weight)
+            scaling = Scaling.of(data, self.standardize)
+            problem = scaling.training_problem(data)
+            test = None if eval_set is None else scaling.test_problem(data, eval_set)
+            search = GSGP(self._settings(run, problem), problem, test, run.budget, run.team)
+            loop.run(search, run.budget, run.observe)
+            graph, history = scaling.unscaled(search.best()), search.history
+            scores = {"train_rmse": scaling.unit * math.sqrt(history[-1].loss)}
+            self.model_ = self._model(graph, data, run, scores)
+            self.history_ = history_frame(history, scaling.unit, scaling.extra_size, test is not None)
+            self._remember_columns(data)
+        return self
+
+    def _settings(self, run: Run, problem: Problem) -> Settings:
+        is_optimal = self.mutation_step == "optimal"
+        # Unbounded, a step along trees that barely differ in training would spike on new rows.
+        longest_step = np.ptp(np.append(problem.target, 0))
+        return Settings(
+            seed=run.seed,
+            population_size=int(self.population_size),
+            generations=int(self.generations),
+            p_crossover=float(self.p_crossover),
+            p_mutation=float(self.p_mutation),
+            step=float(longest_step if is_optimal else self.mutation_step),
+            optimal_step=bool(is_optimal),
+            elitist=self.replacement == "elitist",
+            random_survivor=self.survivor == "random",
+            convex=self.crossover == "convex",
+            tournament_size=int(self.tournament_size),
+            max_depth=int(self.max_depth),
+            tree_pool=int(self.tree_pool or 0),
+            start_squash=int(Op.TANH) if self.standardize else trees.BARE,
+        )

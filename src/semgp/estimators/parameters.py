@@ -1,0 +1,50 @@
+"""Checking parameters, with messages that say what would be accepted."""
+
+import math
+from collections.abc import Callable, Mapping
+from numbers import Integral, Real
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from semgp.errors import InputError
+
+
+class Rule(NamedTuple):
+    wording: str
+    accepts: Callable[[Any], bool]
+
+    def __or__(self, other: "Rule") -> "Rule":
+        return Rule(f"{self.wording} or {other.wording}", lambda x: self.accepts(x) or other.accepts(x))
+
+
+def whole(low: int, high: int) -> Rule:
+    return Rule(
+        f"a whole number from {low:,} to {high:,}",
+        lambda x: isinstance(x, Integral) and low <= int(x) <= high,
+    )
+
+
+def one_of(*options: str) -> Rule:
+    return Rule(" or ".join(map(repr, options)), lambda x: isinstance(x, str) and x in options)
+
+
+NONE = Rule("None", lambda x: x is None)
+FLAG = Rule("True or False", lambda x: isinstance(x, bool | np.bool_))
+CHANCE = Rule("a number from 0 to 1", lambda x: isinstance(x, Real) and 0 <= float(x) <= 1)
+POSITIVE = Rule("a positive number", lambda x: isinstance(x, Real) and 0 < float(x) < math.inf)
+GENERATOR = Rule(
+    "a NumPy generator", lambda x: isinstance(x, np.random.RandomState | np.random.Generator)
+)
+COMMON = {
+    "random_state": whole(0, 2**63 - 1) | GENERATOR | NONE,
+    "n_jobs": whole(1, 1024) | whole(-1024, -1) | NONE,
+    "max_time": POSITIVE | NONE,
+    "verbose": whole(0, 100),
+}
+
+
+def check(values: Mapping[str, Any], rules: Mapping[str, Rule]) -> None:
+    for name, rule in rules.items():
+        if not rule.accepts(values[name]):
+            raise InputError(f"{name} must be {rule.wording}, not {values[name]!r}")

@@ -1,0 +1,1 @@
+"""Expressions: the operator table, the graph, and what can be done with one."""

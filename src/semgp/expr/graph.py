@@ -1,0 +1,95 @@
+"""The expression graph: nodes in an array, operands before their users, equal parts shared."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, NamedTuple, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from semgp.expr.operators import OPERATORS, Op
+
+Value = TypeVar("Value")
+
+# A node stands for `scale * op(left, right) + shift`. Searches fold their constants into scale
+# and shift; in a `Graph` only constants use them, with a scale of 0. A variable's `left` is its
+# column, and a unary operator's `right` repeats its `left`. `slot` is the evaluator's scratch row.
+NODE = np.dtype(
+    [(name, np.int64) for name in ("op", "left", "right", "slot")]
+    + [(name, np.float64) for name in ("scale", "shift")]
+)
+
+
+class Expr(NamedTuple):
+    """A node and its operands, for writing small expressions by hand."""
+
+    op: Op
+    operands: tuple["Expr", ...] = ()
+    value: float = 0
+    """A constant's value or a variable's column."""
+
+
+def constant(value: float) -> Expr:
+    return Expr(Op.CONSTANT, value=float(value))
+
+
+def variable(column: int) -> Expr:
+    return Expr(Op.VARIABLE, value=int(column))
+
+
+def apply(op: Op, *operands: Expr | float) -> Expr:
+    return Expr(op, tuple(x if isinstance(x, Expr) else constant(x) for x in operands))
+
+
+def plain_node(op: int, left: int, right: int, value: float) -> tuple[Any, ...]:
+    """A row of `NODE` as a `Graph` holds it."""
+    return (op, 0, 0, 0, 0.0, value) if op == Op.CONSTANT else (op, left, right, 0, 1.0, 0.0)
+
+
+@dataclass(frozen=True, eq=False)
+class Graph:
+    nodes: NDArray[Any]
+    outputs: NDArray[np.int64]
+
+    @classmethod
+    def of(cls, *expressions: Expr) -> "Graph":
+        places: dict[tuple[Any, ...], int] = {}
+
+        def place(expression: Expr) -> int:
+            operands = [place(x) for x in expression.operands]
+            if not operands:
+                operands = [int(expression.value) if expression.op == Op.VARIABLE else 0]
+            node = plain_node(expression.op, operands[0], operands[-1], expression.value)
+            return places.setdefault(node, len(places))
+
+        outputs = np.array([place(expression) for expression in expressions], np.int64)
+        return cls(np.array(list(places), NODE), outputs)
+
+    def __len__(self) -> int:
+        return len(self.nodes)
+
+    def __iter__(self) -> Iterator[tuple[Op, tuple[int, ...], float]]:
+        """Each node's operator, its operands' places, and a constant's value or variable's column."""
+        kinds = {int(op): (op, OPERATORS[op].arity if op in OPERATORS else 0) for op in Op}
+        columns = (self.nodes[field].tolist() for field in ("op", "left", "right", "shift"))
+        for code, left, right, shift in zip(*columns, strict=True):
+            op, arity = kinds[code]
+            yield op, (left, right)[:arity], left if op is Op.VARIABLE else shift
+
+    def fold(self, visit: Callable[[Op, Sequence[Value], float], Value]) -> list[Value]:
+        """Give each node a result from its operands' results, and return the outputs'."""
+        results: list[Value] = []
+        for op, operands, value in self:
+            results.append(visit(op, [results[k] for k in operands], value))
+        return [results[k] for k in self.outputs]
+
+    @cached_property
+    def sizes(self) -> list[int]:
+        """The exact number of nodes in each output, written out as a tree."""
+        return self.fold(lambda op, operands, value: 1 + sum(operands))
+
+    @cached_property
+    def columns(self) -> NDArray[np.int64]:
+        """The columns that the graph reads, in rising order."""
+        return np.unique(self.nodes["left"][self.nodes["op"] == Op.VARIABLE])

@@ -1,0 +1,45 @@
+"""Constants that people know by name: simple ratios, and their products with pi."""
+
+import functools
+import math
+from fractions import Fraction
+from typing import NamedTuple
+
+
+class Exact(NamedTuple):
+    """ratio * pi^pi_power"""
+
+    ratio: Fraction
+    pi_power: int
+
+    def __str__(self) -> str:
+        pi = "pi" if abs(self.pi_power) == 1 else f"pi^{abs(self.pi_power)}"
+        above = [str(self.ratio.numerator)] * (self.ratio.numerator > 1) + [pi] * (self.pi_power > 0)
+        below = [str(self.ratio.denominator)] * (self.ratio.denominator > 1) + [pi] * (self.pi_power < 0)
+        divisor = f"({'*'.join(below)})" if len(below) > 1 else "".join(below)
+        return ("*".join(above) or "1") + (f"/{divisor}" if divisor else "")
+
+
+@functools.cache
+def exact_numbers() -> dict[float, Exact]:
+    """The positive named constants, by value."""
+    ratios = {Fraction(p, q) for p in range(1, 13) for q in range(1, 13)}
+    ratios |= {Fraction(2) ** k for k in range(-6, 7)} | {Fraction(1, 180), Fraction(180)}
+    return {
+        float(ratio) * math.pi**power: Exact(ratio, power)
+        for ratio in ratios
+        for power in (-2, -1, 0, 1, 2)
+    }
+
+
+def decimal(value: float) -> str:
+    """The shortest decimal that reads back as this float."""
+    return repr(value + 0.0).removesuffix(".0")
+
+
+def spell(value: float) -> str:
+    """As a person would write it, and never rounded."""
+    exact = exact_numbers().get(abs(value))
+    if exact is None or len(decimal(abs(value))) < 9:
+        return decimal(value)
+    return "-" * (value < 0) + str(exact)

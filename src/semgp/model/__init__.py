@@ -1,0 +1,1 @@
+"""The fitted model, its columns and its file."""

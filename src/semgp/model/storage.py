@@ -1,0 +1,111 @@
+"""The model file: versioned JSON, described in docs/formats.md. Loading runs no code."""
+
+import dataclasses
+import json
+import math
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from semgp.errors import InputError
+from semgp.expr.graph import NODE, Graph, plain_node
+from semgp.expr.operators import OPERATORS, Op
+from semgp.files import PathLike, write_atomically
+from semgp.model.columns import Column
+from semgp.model.model import Model
+
+FORMAT = "semgp-model"
+VERSION = 1
+MAX_FILE_BYTES = 1 << 30
+
+
+def save(model: Model, path: PathLike) -> None:
+    document = {
+        "format": FORMAT,
+        "version": VERSION,
+        "target": model.target,
+        "columns": [dataclasses.asdict(column) for column in model.columns],
+        "by_name": model.by_name,
+        "settings": dict(model.settings),
+        **_write_formula(model),
+        "front": [_write_formula(member) for member in model.front],
+    }
+    write_atomically(path, json.dumps(document, allow_nan=False, separators=(",", ":")) + "\n")
+
+
+def load(path: PathLike) -> Model:
+    """Read a model that `Model.save` wrote."""
+    if Path(path).stat().st_size > MAX_FILE_BYTES:
+        raise InputError(f"{path} is larger than any model file, which holds at most 1 GiB")
+    try:
+        document = json.loads(Path(path).read_bytes())
+        _expect(document["format"] == FORMAT, "it holds something else")
+        if document["version"] > VERSION:
+            raise InputError(f"{path} was saved by a newer semgp; upgrade semgp to open it")
+        return _read_model(document)
+    except InputError:
+        raise
+    except (ValueError, LookupError, TypeError, OverflowError, RecursionError) as error:
+        cause = f"{error} is missing or unknown" if isinstance(error, KeyError) else error
+        raise InputError(f"{path} is not a semgp model, or is damaged: {cause}") from None
+
+
+def _write_formula(model: Model) -> dict[str, Any]:
+    names = {op: op.name.lower() for op in Op}
+    return {
+        "scores": {name: score for name, score in model.scores.items() if math.isfinite(score)},
+        "outputs": model.graph.outputs.tolist(),
+        "nodes": [[names[op], *(operands or [value])] for op, operands, value in model.graph],
+    }
+
+
+def _read_model(document: dict[str, Any]) -> Model:
+    columns = tuple(map(_read_column, document["columns"]))
+    shared = {
+        "columns": columns,
+        "target": _typed(document["target"], str),
+        "by_name": _typed(document["by_name"], bool),
+        "settings": _typed(document["settings"], dict),
+    }
+
+    def read(formula: dict[str, Any], front: tuple[Model, ...] = ()) -> Model:
+        scores = {name: float(x) for name, x in _typed(formula["scores"], dict).items()}
+        graph = _read_graph(formula, len(columns))
+        _expect(len(graph.outputs) == 1, "it has the wrong number of outputs")
+        return Model(graph, scores=scores, front=front, **shared)
+
+    return read(document, tuple(map(read, document["front"])))
+
+
+def _read_column(entry: dict[str, Any]) -> Column:
+    return Column(_typed(entry["name"], str), float(entry["low"]), float(entry["high"]))
+
+
+def _read_graph(formula: dict[str, Any], column_count: int) -> Graph:
+    """Kernels check no bounds, so every index is checked here."""
+    kinds = {op.name.lower(): (op, OPERATORS[op].arity if op in OPERATORS else 1) for op in Op}
+    nodes: list[tuple[Any, ...]] = []
+    for name, *args in formula["nodes"]:
+        op, arity = kinds[name]
+        if op is Op.CONSTANT:
+            is_sound = math.isfinite(args[0])
+        else:
+            limit = column_count if op is Op.VARIABLE else len(nodes)
+            is_sound = all(type(k) is int and 0 <= k < limit for k in args)
+        if not is_sound or len(args) != arity:
+            raise ValueError(f"node {len(nodes)} has bad operands")
+        nodes.append(plain_node(op, args[0], 0 if op is Op.VARIABLE else args[-1], args[0]))
+    outputs = [_typed(k, int) for k in formula["outputs"]]
+    _expect(all(0 <= k < len(nodes) for k in outputs), "an output is not among its nodes")
+    return Graph(np.array(nodes, NODE), np.array(outputs, np.int64))
+
+
+def _typed(value: Any, kind: type) -> Any:
+    _expect(type(value) is kind, f"{value!r:.40} is not a {kind.__name__}")
+    return value
+
+
+def _expect(condition: bool, problem: str) -> None:
+    if not condition:
+        raise ValueError(problem)

@@ -1,0 +1,1 @@
+"""The searches. They see numbers and expressions, never frames, files or terminals."""

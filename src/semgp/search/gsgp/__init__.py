@@ -1,0 +1,1 @@
+"""Geometric semantic GP with elitist replacement."""

@@ -1,0 +1,54 @@
+"""The settings and the array records that the GSGP kernels pass among themselves."""
+
+from enum import IntEnum
+from typing import NamedTuple
+
+import numpy as np
+
+
+class Settings(NamedTuple):
+    seed: int
+    population_size: int
+    generations: int
+    p_crossover: float
+    p_mutation: float
+    step: float
+    """The mutation step, or the most that an optimal step may be."""
+    optimal_step: bool
+    elitist: bool
+    random_survivor: bool
+    convex: bool
+    tournament_size: int
+    max_depth: int
+    tree_pool: int
+    """0 for fresh trees."""
+    start_squash: int
+    """The function over each first tree, or `BARE`."""
+
+
+class Birth(IntEnum):
+    COPY = 0
+    TREE = 1
+    CROSSOVER = 2
+    MUTATION = 3
+
+
+# One step of ancestry. `number` is the mutation step, or the first parent's convex share.
+# `parents` are earlier records, and `trees` the keys of random trees; -1 where there is none.
+# A first individual is a single tree, whose shape follows from its slot, kept in `number`.
+ANCESTOR = np.dtype(
+    [("birth", np.int64), ("parents", np.int64, 2), ("trees", np.int64, 2), ("number", np.float64)]
+)
+
+# `row` is where its semantics lie. Copies share a row.
+INDIVIDUAL = np.dtype(
+    [("ancestor", np.int64), ("row", np.int64), ("loss", np.float64), ("test_loss", np.float64)]
+)
+
+# An offspring to be. `parents` are slots of the population. A fresh tree lies from `first` to
+# `root` in the generation's nodes; a pooled tree has no nodes and lies in `pool_rows`.
+OFFSPRING = np.dtype(
+    [(name, np.int64) for name in ("birth", "row", "added_size")]
+    + [(name, np.int64, 2) for name in ("parents", "trees", "first", "root", "pool_rows")]
+    + [(name, np.float64) for name in ("number", "loss", "test_loss")]
+)

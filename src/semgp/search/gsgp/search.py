@@ -1,0 +1,164 @@
+"""A GSGP run: its state, and the order of a generation's steps."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from semgp.compiled.memory import Array, aligned_zeros, padded
+from semgp.compiled.team import Team
+from semgp.expr.evaluate import Program
+from semgp.expr.graph import NODE, Graph
+from semgp.search import sizes, trees
+from semgp.search.budget import Budget
+from semgp.search.gsgp import lineage, planning, variation
+from semgp.search.gsgp.records import ANCESTOR, INDIVIDUAL, OFFSPRING, Settings
+from semgp.search.gsgp.replacement import replace
+from semgp.search.history import Generation
+from semgp.search.loop import Progress, State
+from semgp.search.problem import Problem
+
+_BLOCK_ROWS = 384
+_CELLS_A_CALL = 1 << 24  # Offspring-rows between looks at the budget.
+
+
+class GSGP:
+    def __init__(
+        self, settings: Settings, problem: Problem, test: Problem | None, budget: Budget, team: Team
+    ) -> None:
+        self.history: list[Generation] = []
+        self._settings, self._budget, self._team = settings, budget, team
+        self._problem, self._blocks = _lay_out(settings, problem, test, team.size)
+        count = settings.population_size
+        self._population, self._next_population = np.zeros((2, count), INDIVIDUAL)
+        self._sizes, self._next_sizes = sizes.zero_sizes(2, count + 1)  # The last is the total.
+        self._ancestors, self._ancestor_count = np.empty(64 * count, ANCESTOR), 0
+        planned = np.zeros(count + settings.tree_pool, OFFSPRING)
+        self._offspring, self._pool = planned[:count], planned[count:]
+        room = max(2 * count, len(planned)) * trees.capacity(settings.max_depth)
+        self._nodes = np.empty(room, NODE)
+        self._taken = np.empty(2 * count, np.bool_)
+        planning.plan_trees(settings, problem.leaf_sizes, planned, self._nodes)
+        # If time runs out already, the first trees are judged on the rows done so far.
+        self._sweep(variation.breed, planned, self._nodes, False)
+        self._replace()
+
+    def advance(self) -> bool:
+        settings, offspring = self._settings, self._offspring
+        if len(self.history) > settings.generations:
+            return False
+        planning.plan_generation(
+            settings,
+            len(self.history),
+            self._population,
+            self._pool,
+            self._problem.leaf_sizes,
+            offspring,
+            self._nodes,
+            self._taken,
+        )
+        is_whole = self._sweep(variation.breed, offspring, self._nodes, settings.optimal_step)
+        if is_whole and settings.optimal_step:
+            variation.choose_steps(self._blocks, offspring, settings.step)
+            is_whole = self._sweep(variation.take_steps, offspring)
+        if is_whole:
+            self._replace()
+        return is_whole
+
+    def progress(self) -> Progress:
+        last = self.history[-1]
+        return Progress(len(self.history) / (self._settings.generations + 1), last.loss, last.size)
+
+    def best(self) -> Graph:
+        """The best individual ever seen, which the elite slot has kept alive."""
+        heir = self._population["ancestor"][self._population["loss"].argmin()]
+        ancestry = self._settings, self._problem.leaf_sizes, self._ancestors[: self._ancestor_count]
+        if self._settings.convex:
+            return lineage.fold_convex(*ancestry, heir)
+        return lineage.unfold(*ancestry, np.array([heir]))
+
+    def snapshot(self) -> State:
+        """Semantics are left out: the ancestry gives them back."""
+        ancestors, heirs = self._living()
+        population = self._population.copy()
+        population["ancestor"] = heirs
+        return {
+            "ancestors": ancestors,
+            "population": population,
+            "sizes": self._sizes.copy(),
+            "history": list(self.history),
+        }
+
+    def restore(self, state: State) -> None:
+        self.history = [Generation(*row) for row in state["history"]]
+        self._sizes, self._next_sizes = np.array([state["sizes"]] * 2)
+        self._population[:] = state["population"]
+        self._keep(state["ancestors"], self._population["ancestor"].copy())
+        problem, blocks = self._problem, self._blocks
+        heirs = self._population["ancestor"]
+        program = Program(lineage.unfold(self._settings, problem.leaf_sizes, state["ancestors"], heirs))
+        for rows, start, end in zip(blocks.semantics, blocks.starts, blocks.starts[1:], strict=False):
+            rows[self._population["row"], : end - start] = program(problem.inputs[:, start:end].T)
+
+    def _sweep(self, worker: Callable[..., None], offspring: Array, *args: Any) -> bool:
+        """Run a kernel over every block, unless the budget runs out first."""
+        total = len(self._blocks.sums)
+        stride = self._team.size * (1 + _CELLS_A_CALL // (len(offspring) * _BLOCK_ROWS))
+        shared = self._problem, self._blocks, self._population, offspring, *args
+        for first in range(0, total, stride):
+            if first and self._budget.spent():
+                return False
+            self._team.share(worker, range(first, min(first + stride, total)), *shared)
+        return True
+
+    def _replace(self) -> None:
+        if self._ancestor_count + len(self._population) > len(self._ancestors):
+            self._keep(*self._living())
+        populations = self._population, self._next_population
+        both_sizes = self._sizes, self._next_sizes
+        self._ancestor_count, slot, *success = replace(
+            self._settings,
+            self._blocks,
+            self._offspring,
+            populations,
+            both_sizes,
+            self._ancestors,
+            self._ancestor_count,
+        )
+        self._next_population, self._population = populations
+        size, total = (sizes.as_integer(self._next_sizes[row]) for row in (slot, -1))
+        self._next_sizes, self._sizes = (sizes.with_headroom(each, total) for each in both_sizes)
+        *_, loss, test_loss = self._population.item(slot)
+        self.history.append(Generation(loss, test_loss, size, total, len(self._population), *success))
+
+    def _living(self) -> tuple[Array, Array]:
+        return lineage.living(self._ancestors[: self._ancestor_count], self._population["ancestor"])
+
+    def _keep(self, ancestors: Array, heirs: Array) -> None:
+        self._ancestor_count = len(ancestors)
+        self._ancestors = np.empty(2 * len(ancestors) + 64 * len(heirs), ANCESTOR)
+        self._ancestors[: len(ancestors)] = ancestors
+        self._population["ancestor"] = heirs
+
+
+def _lay_out(
+    settings: Settings, problem: Problem, test: Problem | None, threads: int
+) -> tuple[Problem, variation.Blocks]:
+    """Cut the rows into blocks. The cut depends on nothing but their number, to keep the bits."""
+    rows = problem.inputs.shape[1]
+    block_count = -(-rows // _BLOCK_ROWS)
+    width = padded(-(-rows // block_count))
+    starts = [*range(0, rows, width), rows]
+    training = len(starts) - 1
+    if test is not None:
+        inputs, labels = (np.hstack(pair) for pair in zip(problem[:2], test[:2], strict=True))
+        problem = problem._replace(inputs=inputs, labels=labels)
+        starts += [*range(rows + width, inputs.shape[1], width), inputs.shape[1]]
+    planned = settings.population_size + settings.tree_pool
+    return problem, variation.Blocks(
+        semantics=aligned_zeros(len(starts) - 1, planned + settings.population_size, width),
+        starts=np.array(starts),
+        training=training,
+        sums=np.zeros((len(starts) - 1, planned, 2)),
+        scratch=aligned_zeros(threads, trees.FIRST_INNER_SLOT + (1 << settings.max_depth), width),
+    )

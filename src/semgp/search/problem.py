@@ -1,0 +1,65 @@
+"""What a search is asked to fit."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from semgp.compiled.jit import inlined
+from semgp.compiled.memory import Array, address, aligned_zeros, padded
+from semgp.search.losses import Goal, LossKind
+
+_TARGET, _WEIGHTS = range(2)
+
+
+class Problem(NamedTuple):
+    """Rows are padded with weightless copies. The weights sum to 1, so losses are means."""
+
+    inputs: Array
+    """inputs[feature, row]"""
+    labels: Array
+    """Two rows: the target and the weights."""
+    leaf_sizes: Array
+    """How many nodes each feature takes in the final formula."""
+    rows: int
+    loss: int
+    threshold: float
+
+    @classmethod
+    def of(
+        cls,
+        inputs: Array,
+        target: Array,
+        weights: Array,
+        leaf_sizes: Array,
+        loss: int = LossKind.SQUARED,
+        threshold: float = 0.0,
+    ) -> "Problem":
+        """`inputs` is already padded; see `with_padding`."""
+        labels = aligned_zeros(2, inputs.shape[1])
+        labels[_TARGET] = with_padding(target)
+        labels[_WEIGHTS, : len(weights)] = weights / weights.sum()
+        return cls(inputs, labels, leaf_sizes, len(target), int(loss), float(threshold))
+
+    @property
+    def target(self) -> Array:
+        return self.labels[_TARGET, : self.rows]
+
+    @property
+    def weights(self) -> Array:
+        return self.labels[_WEIGHTS, : self.rows]
+
+    def subset(self, rows: Array) -> "Problem":
+        inputs = aligned_zeros(len(self.inputs), padded(len(rows)))
+        self.inputs.take(with_padding(rows), axis=1, out=inputs, mode="clip")
+        target, weights = self.target[rows], self.weights[rows]
+        return Problem.of(inputs, target, weights, self.leaf_sizes, self.loss, self.threshold)
+
+
+def with_padding(values: Array) -> Array:
+    return np.concatenate([values, np.full(padded(len(values)) - len(values), values[-1])])
+
+
+@inlined
+def goal_at(problem: Problem, start: int) -> Goal:
+    target = address(problem.labels, _TARGET, start)
+    return Goal(target, address(problem.labels, _WEIGHTS, start), problem.loss, problem.threshold)
