@@ -1,4 +1,4 @@
-"""Semantic genetic programming: short formulas from tables, and small circuits from truth tables."""
+"""Semantic genetic programming: short formulas from tables, small circuits from truth tables."""
 
 import importlib
 from typing import TYPE_CHECKING, Any

@@ -18,28 +18,28 @@ _SQRT_HALF_BITS = 0x3FE6A09E667F3BCD
 _LN2 = (0.6931471803691238, 1.9082149292705877e-10)
 _PI = (3.1415926534682512, 1.2154201012607932e-10, 4.044532497591901e-21)
 
-_EXPM1 = [1 / math.factorial(n) for n in range(1, 14)]
+_PADE = [math.comb(5, n) / math.perm(10, n) for n in range(6)]
 _SINE = [(-1) ** n / math.factorial(2 * n + 1) for n in range(11)]
 _ATANH = [1 / (2 * n + 1) for n in range(10)]
 
 
 def exp(x: Lanes) -> Lanes:
-    exponent, fraction = _exp_parts(x.at_least(-750).at_most(710))
+    exponent, even, odd = _exp_parts(x.at_least(-750).at_most(710))
     # Two factors, because one power of two cannot reach overflow or the subnormal range.
     half = exponent >> 1
-    return (fraction + 1) * _two_to(half) * _two_to(exponent.subtract_integer(half))
+    return (even + odd) / (even - odd) * _two_to(half) * _two_to(exponent.subtract_integer(half))
 
 
 def logistic(x: Lanes) -> Lanes:
-    exponent, fraction = _exp_parts((-x).at_least(-700).at_most(700))
-    return 1 / (fraction + 1).fma(_two_to(exponent), 1)
+    exponent, even, odd = _exp_parts(x.at_least(-700).at_most(700))
+    rising = (even + odd) * _two_to(exponent)
+    return rising / (rising + (even - odd))
 
 
 def tanh(x: Lanes) -> Lanes:
-    exponent, fraction = _exp_parts((x + x).at_least(-40).at_most(40))
-    scale = _two_to(exponent)
-    expm1 = fraction.fma(scale, scale - 1)
-    return expm1 / (expm1 + 2)
+    exponent, even, odd = _exp_parts((x + x).at_least(-40).at_most(40))
+    less, more = _two_to(exponent) - 1, _two_to(exponent) + 1
+    return even.fma(less, odd * more) / even.fma(more, odd * less)
 
 
 def log(x: Lanes) -> Lanes:
@@ -79,11 +79,12 @@ def _wave(x: Lanes, phase: float) -> Lanes:
     return value.replace(rounded.as_bits().is_odd(), -value)
 
 
-def _exp_parts(x: Lanes) -> tuple[Lanes, Lanes]:
-    """The integer k and the small f for which exp(x) = 2^k * (1 + f)."""
+def _exp_parts(x: Lanes) -> tuple[Lanes, Lanes, Lanes]:
+    """k, even and odd of the Padé form exp(x) = 2^k * (even + odd) / (even - odd)."""
     rounded = x.fma(1 / math.log(2), _ROUNDER)
     rest = _reduce(x, rounded - _ROUNDER, _LN2)
-    return rounded.as_bits().subtract_integer(_ROUNDER_BITS), rest * _polynomial(rest, _EXPM1)
+    even, odd = (_horner(rest * rest, _PADE[start::2]) for start in (0, 1))
+    return rounded.as_bits().subtract_integer(_ROUNDER_BITS), even, odd * rest
 
 
 def _two_to(exponent: Lanes) -> Lanes:

@@ -107,7 +107,9 @@ class Lanes:
         value, index = self.value, ir.IntType(32)
         while (half := value.type.count // 2) > 0:
             masks = (ir.VectorType(index, half)(list(range(k, k + half))) for k in (0, half))
-            value = self.builder.fadd(*(self.builder.shuffle_vector(value, value, m) for m in masks))
+            value = self.builder.fadd(
+                *(self.builder.shuffle_vector(value, value, m) for m in masks)
+            )
         single = Lanes(self.builder, self.builder.extract_element(value, index(0)))
         return single.cast("fpext", ir.DoubleType())
 

@@ -11,6 +11,7 @@ from numba.np.arrayobj import populate_array
 from numpy.typing import DTypeLike, NDArray
 
 Array = NDArray[Any]
+Record = Any  # One element of an array of records. Compiled code reads its fields as attributes.
 Address = Any  # A pointer to the first of a run of numbers. It indexes like an array.
 
 LANES = 16  # Row loops take this many rows a step, so row counts are padded to a multiple of it.

@@ -83,7 +83,7 @@ class FormulaEstimator(BaseEstimator):  # type: ignore[misc]
 
     def _remember_columns(self, data: Training) -> None:
         self.n_features_in_ = len(data.columns)
-        vars(self).pop("feature_names_in_", None)
+        self.__dict__.pop("feature_names_in_", None)
         if data.by_name:
             self.feature_names_in_ = np.array([column.name for column in data.columns], object)
 
@@ -91,7 +91,7 @@ class FormulaEstimator(BaseEstimator):  # type: ignore[misc]
 def history_frame(
     history: Sequence[Generation], unit: float, extra_size: int, has_test: bool
 ) -> pd.DataFrame:
-    """`unit` and `extra_size` account for the scaling that the model wraps round the search's result."""
+    """`unit` and `extra_size` undo the scaling under which the search ran."""
     loss, test_loss, sizes, totals, counts, crossover, mutation = zip(*history, strict=True)
     columns = {
         "generation": np.arange(len(history)),
@@ -134,5 +134,7 @@ def _plain(value: Any) -> Any:
     if isinstance(value, list | tuple | np.ndarray):
         return [_plain(item) for item in value]
     value = value.item() if isinstance(value, np.generic) else value
-    is_plain = isinstance(value, str | int | None) or (isinstance(value, float) and math.isfinite(value))
+    is_plain = isinstance(value, str | int | None) or (
+        isinstance(value, float) and math.isfinite(value)
+    )
     return value if is_plain else str(value)

@@ -131,7 +131,9 @@ class GSGPRegressor(RegressorMixin, FormulaEstimator):  # type: ignore[misc]
             graph, history = scaling.unscaled(search.best()), search.history
             scores = {"train_rmse": scaling.unit * math.sqrt(history[-1].loss)}
             self.model_ = self._model(graph, data, run, scores)
-            self.history_ = history_frame(history, scaling.unit, scaling.extra_size, test is not None)
+            self.history_ = history_frame(
+                history, scaling.unit, scaling.extra_size, test is not None
+            )
             self._remember_columns(data)
         return self
 

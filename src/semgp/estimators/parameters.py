@@ -15,7 +15,9 @@ class Rule(NamedTuple):
     accepts: Callable[[Any], bool]
 
     def __or__(self, other: "Rule") -> "Rule":
-        return Rule(f"{self.wording} or {other.wording}", lambda x: self.accepts(x) or other.accepts(x))
+        return Rule(
+            f"{self.wording} or {other.wording}", lambda x: self.accepts(x) or other.accepts(x)
+        )
 
 
 def whole(low: int, high: int) -> Rule:

@@ -28,14 +28,14 @@ class Scaling:
         features = Graph.of(*data.features)
         if not standardize:
             return cls(features)
-        weights = data.rows.weights / data.rows.weights.sum()
-        moments = [weighted_moments(row[: len(weights)], weights) for row in data.inputs(features)]
+        means, spreads = weighted_moments(data.inputs(features), data.rows.weights)
+        (centre,), (unit,) = weighted_moments(data.target[None], data.rows.weights)
         standard = [
             apply(Op.DIV, _shifted(feature, -mean), spread)
-            for feature, (mean, spread) in zip(data.features, moments, strict=True)
+            for feature, mean, spread in zip(data.features, means, spreads, strict=True)
             if spread > 0
         ]
-        return cls(Graph.of(*standard or [constant(0)]), *weighted_moments(data.target, weights))
+        return cls(Graph.of(*standard or [constant(0)]), float(centre), float(unit))
 
     @property
     def extra_size(self) -> int:
@@ -58,8 +58,7 @@ class Scaling:
 
     def unscaled(self, found: Graph) -> Graph:
         """A search's result as a formula of the user's columns, in the target's units."""
-        graph = substitute(found, self.features)
-        return substitute(self._wrapper, graph) if self.extra_size else graph
+        return substitute(self._wrapper, found, self.features)
 
     @property
     def _wrapper(self) -> Graph:
@@ -68,4 +67,6 @@ class Scaling:
 
 
 def _shifted(expression: Expr, amount: float) -> Expr:
-    return apply(Op.ADD if amount > 0 else Op.SUB, expression, abs(amount)) if amount else expression
+    return (
+        apply(Op.ADD if amount > 0 else Op.SUB, expression, abs(amount)) if amount else expression
+    )

@@ -55,7 +55,9 @@ class Training:
         return Program(features)(self.matrix, with_padding(self.rows.places))
 
     def problem(self, features: Graph, target: Array) -> Problem:
-        return Problem.of(self.inputs(features), target, self.rows.weights, np.array(features.sizes))
+        return Problem.of(
+            self.inputs(features), target, self.rows.weights, np.array(features.sizes)
+        )
 
 
 def numeric_target(y: Any, name: str) -> Array:
@@ -66,13 +68,13 @@ def numeric_target(y: Any, name: str) -> Array:
     return target
 
 
-def weighted_moments(values: Array, weights: Array) -> tuple[float, float]:
-    """The mean and the standard deviation, for weights that sum to 1. No BLAS, to keep the bits."""
-    if values.min() == values.max():
-        return float(values[0]), 0.0
-    mean = float(np.einsum("i,i", values, weights))
-    gaps = values - mean
-    return mean, float(np.sqrt(np.einsum("i,i,i", gaps, gaps, weights)))
+def weighted_moments(values: Array, weights: Array) -> tuple[Array, Array]:
+    """The mean and standard deviation of each row of `values`. No BLAS, to keep the bits."""
+    shares = weights / weights.sum()
+    gaps = values[:, : len(weights)] - values[:, :1]  # A constant row then has no spread at all.
+    offsets = np.einsum("ki,i->k", gaps, shares)
+    gaps -= offsets[:, None]
+    return values[:, 0] + offsets, np.sqrt(np.einsum("ki,ki,i->k", gaps, gaps, shares))
 
 
 def _numeric_matrix(X: Any, names: Sequence[str] | None) -> Array:
@@ -89,7 +91,9 @@ def _check_range(name: str, low: float, high: float) -> None:
     if np.isnan(low):
         raise InputError(f"column {name!r} has an empty cell (NaN); fill it or remove the row")
     if np.isinf([low, high]).any():
-        raise InputError(f"column {name!r} holds an infinite value (inf); correct or remove the row")
+        raise InputError(
+            f"column {name!r} holds an infinite value (inf); correct or remove the row"
+        )
     if max(-low, high) > MAX_MAGNITUDE:
         raise InputError(f"column {name!r} holds a value beyond {MAX_MAGNITUDE:g}; rescale it")
 

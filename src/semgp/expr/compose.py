@@ -11,24 +11,26 @@ from semgp.expr.graph import NODE, Graph
 from semgp.expr.operators import Op
 
 
-def compact(nodes: Array, outputs: Array) -> Graph:
-    """The graph of the nodes that the outputs need, with equal parts merged."""
+def _graph_of(nodes: Array, outputs: Array) -> Graph:
+    """The graph of the nodes that the outputs need, with equal parts merged. Spoils `nodes`."""
     places = np.zeros(len(nodes), np.int64)
     table = np.full(2 << len(nodes).bit_length(), -1, np.int32)
-    kept = np.empty(len(nodes), NODE)
-    count = _compact(nodes, outputs, places, table, kept)
-    return Graph(kept[:count].copy(), places[outputs])
+    count = _compact(nodes, outputs, places, table)
+    return Graph(nodes[:count].copy(), places[outputs])
 
 
-def substitute(outer: Graph, inner: Graph) -> Graph:
-    """`outer`, with each variable k replaced by the k-th output of `inner`."""
-    places = np.arange(len(outer)) + len(inner)
-    is_variable = outer.nodes["op"] == Op.VARIABLE
-    places[is_variable] = inner.outputs[outer.nodes["left"][is_variable]]
-    nodes = np.empty(len(inner) + len(outer), NODE)
-    nodes[: len(inner)] = inner.nodes
-    _relink(outer.nodes, places, nodes[len(inner) :])
-    return compact(nodes, places[outer.outputs])
+def substitute(*layers: Graph) -> Graph:
+    """The first graph, with each variable k replaced by the k-th output of the next, and so on."""
+    nodes = np.empty(sum(map(len, layers)), NODE)
+    start, outputs = 0, None
+    for layer in reversed(layers):
+        places = np.arange(start, start + len(layer))
+        if outputs is not None:
+            variables = np.flatnonzero(layer.nodes["op"] == Op.VARIABLE.value)
+            places[variables] = outputs[layer.nodes["left"][variables]]
+        _relink(layer.nodes, places, nodes[start:])
+        start, outputs = start + len(layer), places[layer.outputs]
+    return _graph_of(nodes, np.asarray(outputs))
 
 
 def stack(graphs: Iterable[Graph]) -> Graph:
@@ -40,7 +42,7 @@ def stack(graphs: Iterable[Graph]) -> Graph:
         _relink(part.nodes, np.arange(start, start + len(part)), nodes[start:])
         outputs.append(part.outputs + start)
         start += len(part)
-    return compact(nodes, np.concatenate(outputs))
+    return _graph_of(nodes, np.concatenate(outputs))
 
 
 @compiled
@@ -68,7 +70,7 @@ def _relink(nodes: Array, places: Array, out: Array) -> None:
 
 
 @kernel
-def _compact(nodes: Array, outputs: Array, places: Array, table: Array, kept: Array) -> int:
+def _compact(nodes: Array, outputs: Array, places: Array, table: Array) -> int:
     # `places` first marks the nodes in use, then tells where each went.
     for output in outputs:
         places[output] = 1
@@ -78,10 +80,11 @@ def _compact(nodes: Array, outputs: Array, places: Array, table: Array, kept: Ar
     count = 0
     for k in range(len(nodes)):
         if places[k]:
-            kept[count] = nodes[k]
-            if nodes[k].op > Op.VARIABLE:
-                kept[count].left, kept[count].right = places[nodes[k].left], places[nodes[k].right]
-            places[k] = _intern(kept, count, table)
+            nodes[count] = nodes[k]
+            node = nodes[count]
+            if node.op > Op.VARIABLE:
+                node.left, node.right = places[node.left], places[node.right]
+            places[k] = _intern(nodes, count, table)
             count += places[k] == count
     return count
 
@@ -90,7 +93,9 @@ def _compact(nodes: Array, outputs: Array, places: Array, table: Array, kept: Ar
 def _intern(nodes: Array, place: int, table: Array) -> int:
     """The place of the first node equal to this one."""
     node = nodes[place]
-    key = subkey((node.left << 32) + (node.right << 6) + node.op, np.float64(node.shift).view(np.int64))
+    key = subkey(
+        (node.left << 32) + (node.right << 6) + node.op, np.float64(node.shift).view(np.int64)
+    )
     while True:
         key &= len(table) - 1
         if table[key] < 0:

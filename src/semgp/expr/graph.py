@@ -52,6 +52,9 @@ class Graph:
     nodes: NDArray[Any]
     outputs: NDArray[np.int64]
 
+    def __post_init__(self) -> None:
+        self.nodes.flags.writeable = False
+
     @classmethod
     def of(cls, *expressions: Expr) -> "Graph":
         places: dict[tuple[Any, ...], int] = {}
@@ -70,7 +73,7 @@ class Graph:
         return len(self.nodes)
 
     def __iter__(self) -> Iterator[tuple[Op, tuple[int, ...], float]]:
-        """Each node's operator, its operands' places, and a constant's value or variable's column."""
+        """Each node's operator, its operands' places, and a leaf's value or column."""
         kinds = {int(op): (op, OPERATORS[op].arity if op in OPERATORS else 0) for op in Op}
         columns = (self.nodes[field].tolist() for field in ("op", "left", "right", "shift"))
         for code, left, right, shift in zip(*columns, strict=True):

@@ -14,8 +14,12 @@ class Exact(NamedTuple):
 
     def __str__(self) -> str:
         pi = "pi" if abs(self.pi_power) == 1 else f"pi^{abs(self.pi_power)}"
-        above = [str(self.ratio.numerator)] * (self.ratio.numerator > 1) + [pi] * (self.pi_power > 0)
-        below = [str(self.ratio.denominator)] * (self.ratio.denominator > 1) + [pi] * (self.pi_power < 0)
+        above = [str(self.ratio.numerator)] * (self.ratio.numerator > 1) + [pi] * (
+            self.pi_power > 0
+        )
+        below = [str(self.ratio.denominator)] * (self.ratio.denominator > 1) + [pi] * (
+            self.pi_power < 0
+        )
         divisor = f"({'*'.join(below)})" if len(below) > 1 else "".join(below)
         return ("*".join(above) or "1") + (f"/{divisor}" if divisor else "")
 

@@ -25,7 +25,10 @@ def to_text(graph: Graph, names: Sequence[str]) -> list[str]:
             text = spell(value)
             if "/" in text or "*" in text:
                 return text, Binding.PRODUCT
-            return text, Binding.SIGN if value < 0 else Binding.POWER if "^" in text else Binding.ATOM
+            return (
+                text,
+                Binding.SIGN if value < 0 else Binding.POWER if "^" in text else Binding.ATOM,
+            )
         operator = OPERATORS[op]
         parts = [
             f"({text})" if binding < needed or (k and needed and text[0] == "-") else text

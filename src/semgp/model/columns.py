@@ -1,6 +1,6 @@
 """The columns that a model reads, and how a user's table becomes their numbers."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -32,7 +32,9 @@ def frame_names(table: Any) -> list[str] | None:
     return None
 
 
-def to_matrix(table: Any, columns: Sequence[Column], needed: Sequence[int], by_name: bool) -> Matrix:
+def to_matrix(
+    table: Any, columns: Sequence[Column], needed: Iterable[Any], by_name: bool
+) -> Matrix:
     """`matrix[row, column]`. Columns that are not needed may be absent from a frame."""
     names = frame_names(table) if by_name else None
     if names is None:

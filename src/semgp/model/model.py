@@ -37,9 +37,6 @@ class Model:
     front: tuple["Model", ...] = ()
     """The best formulas of other sizes, by rising size."""
 
-    def __post_init__(self) -> None:
-        self.graph.nodes.flags.writeable = False
-
     @property
     def size(self) -> int:
         """Nodes of the formula written out as a tree: variables, constants and operators."""
@@ -112,7 +109,9 @@ class Model:
                 c.name for c, x in used if ((x < c.low) | (x > c.high)).any()
             ],
         }
-        found = [f"{cause}: {', '.join(map(repr, names))}" for cause, names in causes.items() if names]
+        found = [
+            f"{cause}: {', '.join(map(repr, names))}" for cause, names in causes.items() if names
+        ]
         detail = "; ".join(found) or f"it reads {', '.join(map(repr, self.variables))}"
         return f"the formula is undefined for {len(rows)} row(s), which get NaN ({detail})"
 

@@ -44,11 +44,13 @@ def fold_convex(settings: Settings, leaf_sizes: Array, ancestors: Array, heir: i
     return Graph(nodes[:count], np.array([count - 1]))
 
 
-def _grow_trees(settings: Settings, leaf_sizes: Array, ancestors: Array) -> tuple[Array, int, Array]:
+def _grow_trees(
+    settings: Settings, leaf_sizes: Array, ancestors: Array
+) -> tuple[Array, int, Array]:
     """Each distinct tree once, with room to spare; the nodes used; and each ancestor's roots."""
     keys, users, inverse = np.unique(ancestors["trees"], return_index=True, return_inverse=True)
-    users = ancestors.take(users // 2)
-    slots = np.where(users["birth"] == Birth.TREE, users["number"], -1).astype(np.int64)
+    owners = ancestors.take(users // 2)
+    slots = np.where(owners["birth"] == Birth.TREE, owners["number"], -1).astype(np.int64)
     draft = np.empty(capacity(settings.max_depth), NODE)
     roots = np.empty(len(keys), np.int64)
     count = _write_trees(settings, leaf_sizes, keys, slots, draft, draft[:0], roots)

@@ -3,7 +3,7 @@
 import numpy as np
 
 from semgp.compiled.jit import compiled, inlined, kernel
-from semgp.compiled.memory import Array, on_stack
+from semgp.compiled.memory import Array, Record, on_stack
 from semgp.compiled.streams import below, subkey, uniform
 from semgp.expr.operators import Op
 from semgp.search.gsgp.records import Birth, Settings
@@ -77,7 +77,7 @@ def plan_generation(
 
 @compiled
 def _choose_birth(
-    settings: Settings, child: Array, losses: Array, is_elite: bool, stream: Array
+    settings: Settings, child: Record, losses: Array, is_elite: bool, stream: Array
 ) -> int:
     """Choose the operator and the parents. Return how many random trees are needed."""
     child.parents[0] = (

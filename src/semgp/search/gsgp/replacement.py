@@ -3,7 +3,7 @@
 import math
 
 from semgp.compiled.jit import compiled, kernel
-from semgp.compiled.memory import Array
+from semgp.compiled.memory import Array, Record
 from semgp.search.gsgp.records import Birth, Settings
 from semgp.search.gsgp.variation import Blocks, add_up
 from semgp.search.selection import fittest, improves, survivor
@@ -56,14 +56,14 @@ def replace(
 
 
 @compiled
-def _score(child: Array, blocks: Blocks, slot: int) -> None:
+def _score(child: Record, blocks: Blocks, slot: int) -> None:
     loss = add_up(blocks, 0, blocks.training, slot, 0)
     child.loss = math.inf if math.isnan(loss) else loss
     child.test_loss = add_up(blocks, blocks.training, len(blocks.sums), slot, 0)
 
 
 @compiled
-def _record(child: Array, population: Array, ancestor: Array) -> None:
+def _record(child: Record, population: Array, ancestor: Record) -> None:
     ancestor.birth, ancestor.number = child.birth, child.number
     for k in range(2):
         ancestor.parents[k] = population[child.parents[k]].ancestor if child.parents[k] >= 0 else -1

@@ -18,7 +18,8 @@ from semgp.search.history import Generation
 from semgp.search.loop import Progress, State
 from semgp.search.problem import Problem
 
-_BLOCK_ROWS = 384
+# Fresh trees want their operands in the first-level cache; pooled ones want long runs to prefetch.
+_FRESH_BLOCK_ROWS, _POOLED_BLOCK_ROWS = 256, 1024
 _CELLS_A_CALL = 1 << 24  # Offspring-rows between looks at the budget.
 
 
@@ -96,14 +97,18 @@ class GSGP:
         self._keep(state["ancestors"], self._population["ancestor"].copy())
         problem, blocks = self._problem, self._blocks
         heirs = self._population["ancestor"]
-        program = Program(lineage.unfold(self._settings, problem.leaf_sizes, state["ancestors"], heirs))
-        for rows, start, end in zip(blocks.semantics, blocks.starts, blocks.starts[1:], strict=False):
+        program = Program(
+            lineage.unfold(self._settings, problem.leaf_sizes, state["ancestors"], heirs)
+        )
+        for rows, start, end in zip(
+            blocks.semantics, blocks.starts, blocks.starts[1:], strict=False
+        ):
             rows[self._population["row"], : end - start] = program(problem.inputs[:, start:end].T)
 
     def _sweep(self, worker: Callable[..., None], offspring: Array, *args: Any) -> bool:
         """Run a kernel over every block, unless the budget runs out first."""
-        total = len(self._blocks.sums)
-        stride = self._team.size * (1 + _CELLS_A_CALL // (len(offspring) * _BLOCK_ROWS))
+        total, _, width = self._blocks.semantics.shape
+        stride = self._team.size * (1 + _CELLS_A_CALL // (len(offspring) * width))
         shared = self._problem, self._blocks, self._population, offspring, *args
         for first in range(0, total, stride):
             if first and self._budget.spent():
@@ -129,7 +134,9 @@ class GSGP:
         size, total = (sizes.as_integer(self._next_sizes[row]) for row in (slot, -1))
         self._next_sizes, self._sizes = (sizes.with_headroom(each, total) for each in both_sizes)
         *_, loss, test_loss = self._population.item(slot)
-        self.history.append(Generation(loss, test_loss, size, total, len(self._population), *success))
+        self.history.append(
+            Generation(loss, test_loss, size, total, len(self._population), *success)
+        )
 
     def _living(self) -> tuple[Array, Array]:
         return lineage.living(self._ancestors[: self._ancestor_count], self._population["ancestor"])
@@ -144,9 +151,9 @@ class GSGP:
 def _lay_out(
     settings: Settings, problem: Problem, test: Problem | None, threads: int
 ) -> tuple[Problem, variation.Blocks]:
-    """Cut the rows into blocks. The cut depends on nothing but their number, to keep the bits."""
+    """Cut the rows into blocks. The cut ignores the threads, to keep the bits."""
     rows = problem.inputs.shape[1]
-    block_count = -(-rows // _BLOCK_ROWS)
+    block_count = -(-rows // (_POOLED_BLOCK_ROWS if settings.tree_pool else _FRESH_BLOCK_ROWS))
     width = padded(-(-rows // block_count))
     starts = [*range(0, rows, width), rows]
     training = len(starts) - 1

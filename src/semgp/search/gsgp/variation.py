@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from semgp.compiled.jit import compiled, inlined, kernel
 from semgp.compiled.lanes import Lanes
-from semgp.compiled.memory import Address, Array, address
+from semgp.compiled.memory import Address, Array, Record, address
 from semgp.compiled.team import claim, finish_and_claim
 from semgp.compiled.vectorize import Row, steps, vectorized
 from semgp.expr.evaluate import Operand, evaluate_block, write_out
@@ -124,13 +124,13 @@ def add_up(blocks: Blocks, first: int, end: int, slot: int, term: int) -> float:
 
 
 @inlined
-def _parent(rows: Array, population: Array, child: Array, which: int) -> Address:
+def _parent(rows: Array, population: Array, child: Record, which: int) -> Address:
     return address(rows, population[child.parents[which]].row, 0)
 
 
 @inlined
 def _tree(
-    child: Array,
+    child: Record,
     which: int,
     nodes: Array,
     inputs: Array,

@@ -1,0 +1,3 @@
+from semgp.cli.main import main
+
+main()

@@ -1,0 +1,56 @@
+"""The `semgp` command: its subcommands, and how they end."""
+
+import os
+import signal
+import sys
+import warnings
+from collections.abc import Sequence
+from typing import Annotated
+
+import typer
+
+import semgp
+from semgp.cli import fit, predict, show
+from semgp.errors import InputError
+
+app = typer.Typer(add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
+for command in (fit.fit, predict.predict, show.show):
+    app.command()(command)
+
+
+@app.callback(invoke_without_command=True)
+def _root(
+    context: typer.Context,
+    version: Annotated[bool, typer.Option("--version", help="Print the version.")] = False,
+) -> None:
+    """Short formulas from tables, and small circuits from truth tables."""
+    if context.invoked_subcommand is None:
+        print(f"semgp {semgp.__version__}" if version else context.get_help())
+
+
+def run(arguments: Sequence[str] | None = None) -> int:
+    """Run a command and return its exit status. A user's mistake is one line and status 2."""
+    try:
+        with warnings.catch_warnings():
+            warnings.showwarning = lambda message, *_, **__: _tell("warning", message)
+            return app(arguments, prog_name="semgp", standalone_mode=False) or 0
+    except typer.TyperException as error:
+        _tell("error", f"{error.format_message()} See semgp --help.")
+    except InputError as error:
+        _tell("error", error)
+    except OSError as error:
+        _tell("error", f"{error.filename}: {error.strerror}" if error.filename else error)
+    except MemoryError:
+        _tell("error", "out of memory; use fewer rows, or a smaller population or size")
+    return 2
+
+
+def main() -> None:
+    # The kernels bring their own threads, and an idle BLAS pool would compete with them.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    signal.signal(signal.SIGTERM, lambda *_: signal.raise_signal(signal.SIGINT))
+    sys.exit(run())
+
+
+def _tell(kind: str, message: object) -> None:
+    print(f"semgp: {kind}: {' '.join(str(message).split())}", file=sys.stderr)

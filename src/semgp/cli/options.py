@@ -1,0 +1,45 @@
+"""Options that several commands share."""
+
+import ast
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from semgp.errors import InputError
+
+Data = Annotated[Path, typer.Argument(metavar="DATA", help="A table, one row a case.")]
+ModelFile = Annotated[Path, typer.Argument(metavar="MODEL", help="A file from `semgp fit -o`.")]
+Seconds = Annotated[
+    float | None, typer.Option("--time", metavar="SECONDS", help="Search for this long.")
+]
+Seed = Annotated[int, typer.Option(metavar="N", min=0, help="The same seed gives the same result.")]
+Jobs = Annotated[int, typer.Option(metavar="N", help="Cores to use; -1 for all.")]
+Assignments = Annotated[
+    list[str] | None,
+    typer.Option("--set", metavar="NAME=VALUE", help="A setting of the method. May be repeated."),
+]
+AsJson = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
+
+_WORDS = {"true": True, "false": False, "none": None}
+
+
+def output_option(what: str) -> Any:
+    return typer.Option("--output", "-o", metavar="FILE", help=f"Write {what} here.")
+
+
+def parse_assignments(assignments: list[str] | None) -> dict[str, Any]:
+    settings = {}
+    for assignment in assignments or ():
+        name, equals, value = assignment.partition("=")
+        if not equals:
+            raise InputError(f"--set needs NAME=VALUE, not {assignment!r}")
+        settings[name.strip().replace("-", "_")] = _parse_value(value.strip())
+    return settings
+
+
+def _parse_value(text: str) -> Any:
+    try:
+        return ast.literal_eval(text)
+    except (ValueError, SyntaxError):
+        return _WORDS.get(text.lower(), text)

@@ -1,0 +1,33 @@
+"""Models and scores as plain text."""
+
+from collections.abc import Mapping, Sequence
+
+from semgp.expr.text import quoted
+from semgp.model.model import Model, describe_size
+
+_LABELS = {"rmse": "RMSE", "r2": "R2"}
+
+
+def formula_lines(model: Model) -> str:
+    size = f"{describe_size(model.size)} node{'s' * (model.size > 1)}"
+    return f"{quoted(model.target)} = {model}\n\nSize: {size}"
+
+
+def score_table(rows: Mapping[str, Mapping[str, float]]) -> str:
+    """One line for each of the named sets of scores."""
+    metrics = list(dict.fromkeys(metric for scores in rows.values() for metric in scores))
+    body = [[name, *(number(scores.get(m)) for m in metrics)] for name, scores in rows.items()]
+    return table([["", *map(label, metrics)], *body])
+
+
+def label(metric: str) -> str:
+    return " ".join(_LABELS.get(word, word) for word in metric.split("_"))
+
+
+def number(value: float | None) -> str:
+    return "-" if value is None else f"{value:.5g}"
+
+
+def table(rows: Sequence[Sequence[str]]) -> str:
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    return "\n".join("  " + "  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)

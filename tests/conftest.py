@@ -1,0 +1,34 @@
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import settings
+
+from semgp.cli.main import run
+
+settings.register_profile("quick", derandomize=True, deadline=None, max_examples=40, database=None)
+settings.load_profile("quick")
+
+
+@pytest.fixture(scope="session")
+def data():
+    """A smooth, slightly noisy relation over more rows than one block holds."""
+    rng = np.random.default_rng(0)
+    X = rng.uniform(1, 5, (300, 3))
+    return X, X[:, 0] * X[:, 1] + np.sin(X[:, 2]) + rng.normal(0, 0.1, 300)
+
+
+@pytest.fixture(scope="session")
+def frame(data):
+    return pd.DataFrame(data[0], columns=["mass", "speed", "angle"]).assign(energy=data[1])
+
+
+@pytest.fixture
+def cli(capsys, tmp_path, monkeypatch):
+    """Run a command in a scratch folder, giving its status, output and error text."""
+    monkeypatch.chdir(tmp_path)
+
+    def call(*arguments):
+        status = run([str(argument) for argument in arguments])
+        return status, *capsys.readouterr()
+
+    return call
