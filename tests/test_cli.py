@@ -73,3 +73,12 @@ def test_help_and_show_load_no_compiler(cli):
         "assert not {'numba', 'sklearn', 'pandas'} & set(sys.modules)"
     )
     subprocess.run([sys.executable, "-c", script], check=True, capture_output=True)
+
+
+def test_any_member_of_the_front_can_be_shown_and_used(cli, frame):
+    assert "mass*speed" in cli("fit", "data.csv", "--set", "effort=0.1", "-o", "m.json")[1]
+    assert "validation RMSE" in cli("show", "m.json")[1]
+    assert cli("show", "m.json", "--size", 3)[1].startswith("energy = mass*speed\n")
+    predictions = pd.read_csv(io.StringIO(cli("predict", "m.json", "data.csv", "--size", 3)[1]))
+    np.testing.assert_allclose(predictions.prediction, frame.mass * frame.speed)
+    assert cli("show", "m.json", "--size", 0)[0] == 2

@@ -13,10 +13,13 @@ import pytest
 from sklearn.base import clone
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
-from semgp import GSGPRegressor, InputError, UndefinedWarning
+from semgp import GSGPRegressor, InputError, SemanticRegressor, UndefinedWarning
 from semgp.search import loop
 
-REGRESSORS = [GSGPRegressor(population_size=40, generations=40, random_state=0)]
+REGRESSORS = [
+    SemanticRegressor(effort=0.03, random_state=0),
+    GSGPRegressor(population_size=40, generations=40, random_state=0),
+]
 
 
 @pytest.fixture(params=REGRESSORS, ids=lambda estimator: type(estimator).__name__)

@@ -14,7 +14,7 @@ def fit(
     target: Annotated[
         str | None, typer.Option(metavar="COLUMN", help="What to predict. [default: the last]")
     ] = None,
-    method: Annotated[str, typer.Option(metavar="NAME", help="gsgp")] = "gsgp",
+    method: Annotated[str, typer.Option(metavar="NAME", help="steered or gsgp.")] = "steered",
     seconds: options.Seconds = None,
     seed: options.Seed = 0,
     jobs: options.Jobs = -1,

@@ -2,11 +2,15 @@
 
 import ast
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+import semgp
 from semgp.errors import InputError
+
+if TYPE_CHECKING:
+    from semgp.model.model import Model
 
 Data = Annotated[Path, typer.Argument(metavar="DATA", help="A table, one row a case.")]
 ModelFile = Annotated[Path, typer.Argument(metavar="MODEL", help="A file from `semgp fit -o`.")]
@@ -19,6 +23,9 @@ Assignments = Annotated[
     list[str] | None,
     typer.Option("--set", metavar="NAME=VALUE", help="A setting of the method. May be repeated."),
 ]
+Size = Annotated[
+    int | None, typer.Option(metavar="N", help="Use the front's best formula of at most N nodes.")
+]
 AsJson = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
 
 _WORDS = {"true": True, "false": False, "none": None}
@@ -26,6 +33,11 @@ _WORDS = {"true": True, "false": False, "none": None}
 
 def output_option(what: str) -> Any:
     return typer.Option("--output", "-o", metavar="FILE", help=f"Write {what} here.")
+
+
+def load_model(path: Path, size: int | None) -> "Model":
+    model: Model = semgp.load(path)
+    return model if size is None else model.at_size(size)
 
 
 def parse_assignments(assignments: list[str] | None) -> dict[str, Any]:

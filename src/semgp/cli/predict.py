@@ -3,7 +3,6 @@
 from pathlib import Path
 from typing import Annotated
 
-import semgp
 from semgp.cli import options
 from semgp.files import check_writable, write_atomically
 
@@ -12,6 +11,7 @@ def predict(
     model: options.ModelFile,
     data: options.Data,
     output: Annotated[Path | None, options.output_option("the CSV")] = None,
+    size: options.Size = None,
 ) -> None:
     """Write a CSV with a column `prediction`, one row for each row of the table."""
     check_writable(output, model, data)
@@ -19,7 +19,7 @@ def predict(
 
     from semgp.tables.read import read_table
 
-    predictions = semgp.load(model).predict(read_table(data))
+    predictions = options.load_model(model, size).predict(read_table(data))
     text = pd.DataFrame({"prediction": predictions}).to_csv(index=False, lineterminator="\n")
     if output:
         write_atomically(output, text)

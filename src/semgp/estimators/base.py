@@ -131,7 +131,7 @@ def _plain(value: Any) -> Any:
     """A parameter as JSON can hold it."""
     if isinstance(value, Mapping):
         return {str(key): _plain(item) for key, item in value.items()}
-    if isinstance(value, list | tuple | np.ndarray):
+    if isinstance(value, list | tuple | set | np.ndarray):
         return [_plain(item) for item in value]
     value = value.item() if isinstance(value, np.generic) else value
     is_plain = isinstance(value, str | int | None) or (

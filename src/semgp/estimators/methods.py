@@ -6,8 +6,9 @@ from typing import Any
 from semgp.errors import unknown
 from semgp.estimators.base import FormulaEstimator
 from semgp.estimators.gsgp import GSGPRegressor
+from semgp.estimators.steered import SemanticRegressor
 
-METHODS: dict[str, type[FormulaEstimator]] = {"gsgp": GSGPRegressor}
+METHODS: dict[str, type[FormulaEstimator]] = {"steered": SemanticRegressor, "gsgp": GSGPRegressor}
 
 
 def make_estimator(method: str, settings: Mapping[str, Any]) -> FormulaEstimator:

@@ -35,6 +35,13 @@ NONE = Rule("None", lambda x: x is None)
 FLAG = Rule("True or False", lambda x: isinstance(x, bool | np.bool_))
 CHANCE = Rule("a number from 0 to 1", lambda x: isinstance(x, Real) and 0 <= float(x) <= 1)
 POSITIVE = Rule("a positive number", lambda x: isinstance(x, Real) and 0 < float(x) < math.inf)
+TEXTS = Rule(
+    "a string, a list of strings or None",
+    lambda x: (
+        isinstance(x, str | None)
+        or (isinstance(x, list | tuple | set) and all(isinstance(item, str) for item in x))
+    ),
+)
 GENERATOR = Rule(
     "a NumPy generator", lambda x: isinstance(x, np.random.RandomState | np.random.Generator)
 )

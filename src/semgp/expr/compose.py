@@ -94,7 +94,7 @@ def _intern(nodes: Array, place: int, table: Array) -> int:
     """The place of the first node equal to this one."""
     node = nodes[place]
     key = subkey(
-        (node.left << 32) + (node.right << 6) + node.op, np.float64(node.shift).view(np.int64)
+        (node.left << 32) + (node.right << 6) + node.op, int(np.float64(node.shift).view(np.int64))
     )
     while True:
         key &= len(table) - 1

@@ -47,3 +47,14 @@ def spell(value: float) -> str:
     if exact is None or len(decimal(abs(value))) < 9:
         return decimal(value)
     return "-" * (value < 0) + str(exact)
+
+
+def nice_reciprocal(value: float) -> float | None:
+    """420 for 0.00238095...: the divisor to write, if that is much shorter than the factor."""
+    if len(decimal(value)) < 12:
+        return None
+    exact = exact_numbers().get(value)
+    if exact and exact.ratio.numerator == 1 and exact.pi_power <= 0:
+        return exact.ratio.denominator * math.pi**-exact.pi_power
+    rounded = float(f"{1 / value:.7g}")
+    return rounded if not exact and abs(rounded * value - 1) < 1e-15 else None

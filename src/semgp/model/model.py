@@ -52,6 +52,15 @@ class Model:
         """The names of the columns that the formula uses."""
         return [self.columns[k].name for k in self.graph.columns]
 
+    def at_size(self, size: int) -> "Model":
+        """The most accurate member of the front with at most this many nodes."""
+        members = self.front or (self,)
+        fitting = [member for member in members if member.size <= size]
+        if not fitting:
+            smallest = describe_size(members[0].size)
+            raise InputError(f"no formula has {size} nodes or fewer; the smallest has {smallest}")
+        return fitting[-1]
+
     def predict(self, X: Any) -> Matrix:
         """One value a row. Arrays are read by position, and data frames by column name."""
         matrix = to_matrix(X, self.columns, self.graph.columns, self.by_name)

@@ -1,6 +1,6 @@
 """The losses. Each gives its value and the two terms of a Newton step, so one search serves all."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from enum import IntEnum
 from typing import Any, NamedTuple
 
@@ -90,3 +90,12 @@ def newton_terms(outputs: Row, direction: Row, goal: Goal, count: Lanes) -> list
         results[0].set(pull.result())
         results[1].set(stiffness.result())
     return [result.get() for result in results]
+
+
+@vectorized()
+def write_terms(outputs: Row, goal: Goal, terms: Sequence[Row], count: Lanes) -> None:
+    """Each row's loss, slope and curvature."""
+    for loss in cases(goal.kind, LOSSES):
+        for i in steps(count):
+            point = outputs[i], goal.target[i], goal.threshold
+            terms[0][i], terms[1][i], terms[2][i] = loss.value(*point), *loss.newton(*point)

@@ -48,6 +48,14 @@ class Problem(NamedTuple):
     def weights(self) -> Array:
         return self.labels[_WEIGHTS, : self.rows]
 
+    def noise(self, loss: float) -> float:
+        """The variance of a typical error under a fit with this loss, which outliers inflate."""
+        return min(loss, self.threshold**2 / 1.8) if self.loss == LossKind.HUBER else loss
+
+    def head(self, rows: int) -> "Problem":
+        """The rows are in no meaningful order, so this is a fair sample."""
+        return self if rows >= self.rows else self.subset(np.arange(rows))
+
     def subset(self, rows: Array) -> "Problem":
         inputs = aligned_zeros(len(self.inputs), padded(len(rows)))
         self.inputs.take(with_padding(rows), axis=1, out=inputs, mode="clip")

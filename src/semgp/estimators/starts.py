@@ -1,0 +1,57 @@
+"""The user's own formulas, as starting points for a search."""
+
+from collections.abc import Iterable, Set
+
+from semgp.compiled.memory import Array
+from semgp.errors import InputError
+from semgp.estimators.training import Training
+from semgp.expr.graph import Expr, Graph, constant
+from semgp.expr.operators import Op
+from semgp.expr.parse import parse
+from semgp.expr.simplify import tree_size
+from semgp.search.problem import Problem
+from semgp.search.steered.convert import to_formula
+from semgp.search.steered.habitat import box_round
+from semgp.search.steered.measure import is_tame
+
+
+def starting_formulas(
+    texts: str | Iterable[str] | None,
+    data: Training,
+    problem: Problem,
+    operators: Set[Op],
+    max_size: int,
+) -> list[Array]:
+    formulas = []
+    for text in [texts] if isinstance(texts, str) else texts or ():
+        expression = parse(text, [column.name for column in data.columns])
+        if tree_size(expression) > max_size:
+            raise InputError(
+                f"the initial formula {text!r:.80} is larger than max_size; raise that"
+            )
+        for op in {op for op, operands, _ in Graph.of(expression) if operands} - operators:
+            raise InputError(
+                f"the initial formula {text!r:.80} uses {op.name.lower()}; add that to operators"
+            )
+        versions = [
+            to_formula(each)
+            for each in (expression, _loosened(expression, False), _loosened(expression, True))
+        ]
+        if not is_tame(versions[0], box_round(problem, 0)[0]):
+            raise InputError(
+                f"the initial formula {text!r:.80} has a pole or is undefined within the data's "
+                "range; change its starting numbers"
+            )
+        formulas += versions
+    return formulas
+
+
+def _loosened(expression: Expr, exponents_too: bool) -> Expr:
+    """The search takes 0, 1 and round exponents as fixed. Just off them, they get fitted."""
+    op, operands, value = expression
+    if op is Op.CONSTANT:
+        return constant(value * (1 + 1e-7) or 1e-7)
+    loose = [_loosened(operand, exponents_too) for operand in operands]
+    if op is Op.POW and not exponents_too:
+        loose[1] = operands[1]
+    return Expr(op, tuple(loose), value)

@@ -1,0 +1,1 @@
+"""The steered search: formulas grow where the residual points, and shrink where it allows."""

@@ -1,0 +1,96 @@
+"""The archive: the best formula of each size. It is all the state that an island has."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from semgp.compiled.jit import compiled
+from semgp.compiled.memory import Array
+from semgp.compiled.streams import below, uniform
+from semgp.expr.graph import NODE
+from semgp.search.selection import improves
+
+
+class Archive(NamedTuple):
+    """Indexed by size."""
+
+    nodes: Array
+    lengths: Array
+    losses: Array
+    """Infinite where no formula is held."""
+
+    @classmethod
+    def empty(cls, max_size: int) -> "Archive":
+        sizes = max_size + 1
+        nodes = np.empty((sizes, max_size), NODE)
+        return cls(nodes, np.zeros(sizes, np.int64), np.full(sizes, math.inf))
+
+    def copy(self) -> "Archive":
+        twin = Archive.empty(len(self.losses) - 1)
+        twin.absorb(self)
+        return twin
+
+    def absorb(self, other: "Archive") -> None:
+        """Take the better holders from an archive for the same rows."""
+        better, longest = np.flatnonzero(other.losses < self.losses), other.lengths.max()
+        self.nodes[better, :longest] = other.nodes[better, :longest]
+        self.lengths[better], self.losses[better] = other.lengths[better], other.losses[better]
+
+    def packed(self) -> dict[str, Array]:
+        lengths = self.lengths * np.isfinite(self.losses)
+        used = np.arange(self.nodes.shape[1]) < lengths[:, None]
+        return {"nodes": self.nodes[used], "lengths": lengths, "losses": self.losses.copy()}
+
+    def unpack(self, packed: dict[str, Array]) -> None:
+        self.lengths[:], self.losses[:] = packed["lengths"], packed["losses"]
+        self.nodes[np.arange(self.nodes.shape[1]) < self.lengths[:, None]] = packed["nodes"]
+
+    def formula(self, size: int) -> Array:
+        formula: Array = self.nodes[size, : self.lengths[size]]
+        return formula
+
+    def front(self) -> Array:
+        """The sizes whose holders beat every smaller one."""
+        return np.flatnonzero(self.losses[1:] < np.minimum.accumulate(self.losses)[:-1]) + 1
+
+
+@compiled
+def bar_for(archive: Archive, size: int, slack: float) -> float:
+    """The loss to beat: the holder's, and nearly that of the best smaller formula."""
+    smaller = math.inf
+    for other in range(size):
+        smaller = min(smaller, archive.losses[other])
+    return float(min(archive.losses[size] * (1 - 1e-6), smaller * slack))
+
+
+@compiled
+def offer(archive: Archive, formula: Array, size: int, loss: float, slack: float) -> bool:
+    if size >= len(archive.losses):
+        return False
+    bar = bar_for(archive, size, slack)
+    if not improves(loss, bar, bar):
+        return False
+    archive.losses[size], archive.lengths[size] = loss, len(formula)
+    for place in range(len(formula)):
+        archive.nodes[size, place] = formula[place]
+    return True
+
+
+@compiled
+def draw(archive: Archive, slack: float, focus: int, stream: Array) -> int:
+    """The size of a random holder. Those that smaller ones have left behind are dropped."""
+    count, smaller = 0, math.inf
+    for size in range(len(archive.losses)):
+        if archive.losses[size] > smaller * slack:
+            archive.losses[size] = math.inf
+        smaller = min(smaller, archive.losses[size])
+        count += archive.losses[size] < math.inf and size <= focus
+    rank = below(stream, count)
+    if uniform(stream) < 0.4:
+        rank = max(rank, below(stream, count))
+    for size in range(len(archive.losses)):
+        rank -= archive.losses[size] < math.inf
+        if rank < 0:
+            return size
+    return 1

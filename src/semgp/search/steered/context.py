@@ -1,0 +1,24 @@
+"""What the kernels of one island's epoch are given."""
+
+from typing import NamedTuple
+
+from semgp.compiled.memory import Array
+
+
+class Style(NamedTuple):
+    operators: int
+    """A bit for each operator that may appear."""
+    wrappers: Array
+    """Operators to wrap an expression in, each as often as it should be drawn."""
+    bare: float
+    """The chance that a new part comes without constants, as those of laws do."""
+    slack: float
+    """How much worse than a smaller formula an archived one may be, as a ratio."""
+    patience: float
+    """A fit is given up once it cannot come within this ratio of the loss that it must beat."""
+    floor: float = 0.0
+    """Losses below this are rounding error, and count as equal."""
+    window: int = 0
+    """The first of the rows on which moves are steered."""
+    focus: int = 0
+    """The largest size of parent."""

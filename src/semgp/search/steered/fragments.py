@@ -1,0 +1,258 @@
+"""The pool of fragments: small expressions that a formula could take in.
+
+They are made from the construction set, which is the variables, the parts of archived formulas
+and the fragments that have lately looked useful. Their values are kept centred and scaled.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from semgp.compiled.algebra import TILE
+from semgp.compiled.jit import compiled
+from semgp.compiled.lanes import Lanes
+from semgp.compiled.memory import LANES, Array, address, aligned_zeros
+from semgp.compiled.streams import below, normal, uniform
+from semgp.compiled.vectorize import Sum, steps, vectorized
+from semgp.expr.calculus import is_bounded
+from semgp.expr.evaluate import Operand, evaluate_block, write_out
+from semgp.expr.graph import NODE
+from semgp.expr.operators import Op
+from semgp.search.steered.archive import Archive
+from semgp.search.steered.context import Style
+from semgp.search.steered.formula import (
+    allows,
+    copy_tree,
+    size_of,
+    span,
+    transform,
+    write,
+    write_constant,
+)
+
+MAX_FRAGMENT_NODES = 16
+_MAX_PART_NODES = 7
+_SAMPLE_ROWS = 32
+
+FRAGMENT = np.dtype(
+    [("length", np.int64)] + [(name, np.float64) for name in ("size", "mean", "spread", "merit")]
+)
+
+
+class Pool(NamedTuple):
+    fragments: Array
+    """A length of 0 marks an empty place."""
+    nodes: Array
+    values: Array
+    lasting: int
+    """The first so many are variables and their logarithms, which are never renewed."""
+
+    @classmethod
+    def of(cls, features: int, renewed: int, rows: int) -> "Pool":
+        lasting = 2 * features if features <= 32 else min(features, 1024)
+        count = -(-(lasting + renewed) // TILE) * TILE
+        return cls(
+            np.zeros(count, FRAGMENT),
+            np.zeros((count, MAX_FRAGMENT_NODES), NODE),
+            aligned_zeros(count, rows + LANES, dtype=np.float32),
+            lasting,
+        )
+
+
+class Sandbox(NamedTuple):
+    """Where a new part is put together and tried on the steering rows."""
+
+    nodes: Array
+    scratch: Array
+    ranges: Array
+    box: Array
+    inputs: Array
+    start: int
+    rows: int
+
+
+class Profile(NamedTuple):
+    """Enough about a part's values to choose constants for it."""
+
+    typical: float
+    """Its value on a random row."""
+    spread: float
+    low: float
+    high: float
+
+
+@vectorized(returns=2)
+def _sums_about(values: Operand, centre: Lanes, count: Lanes) -> list[Lanes]:
+    gaps, squares = Sum(values.row), Sum(values.row)
+    for i in steps(count):
+        gap = values.at(i) - centre
+        gaps.add(gap, gap.like(1))
+        squares.add(gap, gap)
+    return [gaps.result(), squares.result()]
+
+
+@compiled
+def _moments(values: Operand, count: int) -> tuple[float, float]:
+    first = values.row[0] * values.scale + values.shift
+    gaps, squares = _sums_about(values, first, count)
+    return first + gaps / count, math.sqrt(max(squares / count - (gaps / count) ** 2, 0.0))
+
+
+@compiled
+def try_out(sandbox: Sandbox, root: int, count: int) -> Operand:
+    return evaluate_block(
+        sandbox.nodes, 0, root, sandbox.inputs, sandbox.start, count, sandbox.scratch
+    )
+
+
+@compiled
+def profile(sandbox: Sandbox, root: int, stream: Array) -> Profile:
+    """The spread is 0 if the part is constant or has a pole."""
+    if not is_bounded(sandbox.nodes[: root + 1], sandbox.box, sandbox.ranges):
+        return Profile(0.0, 0.0, 0.0, 0.0)
+    count = min(sandbox.rows, _SAMPLE_ROWS * (1 + 3 * (uniform(stream) < 0.3)))
+    values = try_out(sandbox, root, count)
+    typical = values.row[below(stream, count)] * values.scale + values.shift
+    low, high = sandbox.ranges[root, 0], sandbox.ranges[root, 1]
+    return Profile(typical, _moments(values, count)[1], low, high)
+
+
+@compiled
+def wrap(nodes: Array, root: int, seen: Profile, style: Style, stream: Array) -> int:
+    """Put a random function round the last tree, bent where its values lie. Return the new root."""
+    op, node = style.wrappers[below(stream, len(style.wrappers))], nodes[root]
+    is_bare, rate = uniform(stream) < style.bare, math.exp(0.3 + 0.9 * normal(stream)) / seen.spread
+    if op == Op.MIN or op == Op.MAX:
+        return write(nodes, root + 2, op, root, write_constant(nodes, root + 1, seen.typical))
+    if op == Op.SQUARE or op == Op.ABS:
+        transform(node, 1.0, 0.0 if is_bare else -seen.typical)
+    elif op == Op.EXP:
+        rate = (1.0 if is_bare else 0.5 * rate) * (1 if uniform(stream) < 0.35 else -1)
+        transform(node, rate, 0.0 if is_bare else -rate * seen.typical)
+    elif op == Op.TANH or op == Op.SIN or op == Op.COS:
+        rate = 2.0 ** (below(stream, 5) // 2 % 2 - (uniform(stream) < 0.15)) if is_bare else rate
+        transform(node, rate, 0.0 if is_bare else -rate * seen.typical)
+    elif seen.low <= 0 or uniform(stream) > 0.4 + 0.5 * style.bare:  # The rest need positives.
+        margin = seen.spread * math.exp(1.2 * normal(stream) - 1.2)
+        if uniform(stream) < 0.25:
+            transform(node, -1.0, seen.high + margin)
+        else:
+            transform(node, 1.0, margin - seen.low)
+    if op == Op.DIV:
+        return write(nodes, root + 2, op, write_constant(nodes, root + 1, 1.0), root)
+    if op == Op.POW:
+        exponent = (below(stream, 15) - 6) / 2 if is_bare else 1 + normal(stream)
+        return write(nodes, root + 2, op, root, write_constant(nodes, root + 1, exponent))
+    return write(nodes, root + 1, op, root, root)
+
+
+@compiled
+def _element(nodes: Array, start: int, pool: Pool, archive: Archive, stream: Array) -> int:
+    """Copy a member of the construction set, without its scale and shift."""
+    draw, root = uniform(stream), -1
+    if draw < 0.35:
+        size = below(stream, len(archive.losses))
+        while size > 1 and archive.losses[size] == math.inf:
+            size -= 1
+        source, place = archive.nodes[size], below(stream, archive.lengths[size])
+        if size > 1 and source[place].op != Op.CONSTANT and span(source, place) <= _MAX_PART_NODES:
+            root = copy_tree(source, place, nodes, start)
+    elif draw < 0.6:
+        best = below(stream, len(pool.fragments))
+        for _ in range(5):
+            rival = below(stream, len(pool.fragments))
+            best = rival if pool.fragments[rival].merit > pool.fragments[best].merit else best
+        if 0 < pool.fragments[best].length <= _MAX_PART_NODES:
+            root = copy_tree(pool.nodes[best], pool.fragments[best].length - 1, nodes, start)
+    if root < 0:
+        return -1
+    nodes[root].scale, nodes[root].shift = 1.0, 0.0
+    return root
+
+
+@compiled
+def _variable_or_element(
+    sandbox: Sandbox, start: int, pool: Pool, archive: Archive, stream: Array
+) -> int:
+    root = _element(sandbox.nodes, start, pool, archive, stream)
+    if root >= 0:
+        return root
+    return write(sandbox.nodes, start, Op.VARIABLE.value, below(stream, len(sandbox.inputs)), 0)
+
+
+@compiled
+def _invent(sandbox: Sandbox, pool: Pool, archive: Archive, style: Style, stream: Array) -> int:
+    """Combine two members of the construction set, or wrap one, or both. Return the root."""
+    nodes, root, wraps = sandbox.nodes, -1, uniform(stream) < 0.9
+    for _ in range(1 + (uniform(stream) < 0.6)):
+        first, root = root, _variable_or_element(sandbox, root + 1, pool, archive, stream)
+        if first < 0:
+            continue
+        draw, op = uniform(stream), Op.MUL.value
+        if draw < 0.3:
+            op, nodes[root].scale = Op.ADD.value, 1.0 if uniform(stream) < 0.3 else -1.0
+            if uniform(stream) >= style.bare:
+                ratio = (
+                    profile(sandbox, first, stream).spread / profile(sandbox, root, stream).spread
+                )
+                nodes[root].scale = normal(stream) * ratio
+        elif draw < 0.55 and allows(style.operators, Op.DIV):
+            op = Op.DIV.value
+        root = write(nodes, root + 1, op, first, root)
+        wraps = uniform(stream) < (0.85 if op == Op.ADD else 0.3)
+    if not wraps or len(style.wrappers) == 0:
+        return root
+    seen = profile(sandbox, root, stream)
+    return wrap(nodes, root, seen, style, stream) if seen.spread > 0 else root
+
+
+@compiled
+def _basic(sandbox: Sandbox, place: int, pool: Pool, style: Style, stream: Array) -> int:
+    """The variable, or its logarithm, that belongs at one of the lasting places."""
+    features = len(sandbox.inputs)
+    column = place % features if features <= pool.lasting else below(stream, features)
+    root = write(sandbox.nodes, 0, Op.VARIABLE.value, column, 0)
+    if place >= features and allows(style.operators, Op.LOG):
+        return write(sandbox.nodes, 1, Op.LOG.value, root, root)
+    return root
+
+
+@compiled
+def _admit(sandbox: Sandbox, root: int, pool: Pool, place: int, leaf_sizes: Array) -> None:
+    """Store the sandbox's part in the pool, if it is small, free of poles and not constant."""
+    part = sandbox.nodes[: root + 1]
+    if root >= MAX_FRAGMENT_NODES or not is_bounded(part, sandbox.box, sandbox.ranges):
+        return
+    values = try_out(sandbox, root, sandbox.rows)
+    mean, spread = _moments(values, sandbox.rows)
+    if not 1e-10 * abs(mean) + 1e-140 < spread < 1e140:
+        return
+    standard = Operand(values.row, values.scale / spread, (values.shift - mean) / spread)
+    write_out(address(pool.values, place, 0), standard, sandbox.rows)
+    fragment = pool.fragments[place]
+    fragment.length = copy_tree(part, root, pool.nodes[place], 0) + 1
+    fragment.size, fragment.mean, fragment.spread = size_of(part, leaf_sizes), mean, spread
+    fragment.merit = 0.05
+
+
+@compiled
+def renew(
+    sandbox: Sandbox,
+    pool: Pool,
+    place: int,
+    archive: Archive,
+    style: Style,
+    leaf_sizes: Array,
+    stream: Array,
+) -> None:
+    """Fill a place of the pool. One past its end stands for the less useful of two."""
+    if place >= len(pool.fragments):
+        renewed = len(pool.fragments) - pool.lasting
+        first, second = pool.lasting + below(stream, renewed), pool.lasting + below(stream, renewed)
+        place = first if pool.fragments[first].merit < pool.fragments[second].merit else second
+    if place < pool.lasting:
+        root = _basic(sandbox, place, pool, style, stream)
+    else:
+        root = _invent(sandbox, pool, archive, style, stream)
+    _admit(sandbox, root, pool, place, leaf_sizes)

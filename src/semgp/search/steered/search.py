@@ -1,0 +1,263 @@
+"""A steered run: how its budget is shared among hunts, folds and the final search.
+
+    scout    a few hunts, to see whether the data follows a law
+    hunt     more of them, if it does
+    folds    an island for each fold, which never sees the rows that will judge it
+    final    all that was found, refitted on all rows and searched further
+
+Each step gives every lane one short task. Lanes work on copies, which merge in a fixed order.
+"""
+
+import math
+from collections.abc import Callable, Sequence
+from enum import IntEnum
+from typing import NamedTuple
+
+import numpy as np
+
+from semgp.compiled.memory import Array
+from semgp.compiled.team import Team
+from semgp.search.budget import Budget
+from semgp.search.history import Generation
+from semgp.search.loop import Progress, State
+from semgp.search.losses import LossKind
+from semgp.search.problem import Problem
+from semgp.search.steered.fitting import FINISHING, FROM_AFAR
+from semgp.search.steered.folds import Fold, split_rows
+from semgp.search.steered.habitat import Island, Workshops, box_round
+from semgp.search.steered.hunt import hunt_for
+from semgp.search.steered.robust import huber_threshold
+from semgp.search.steered.styles import trend_style
+
+_MARGIN = 0.1  # A formula for measured data must be free of poles this far beyond it.
+_LAWLIKE = 0.02  # The share of the variance that a short formula leaves unexplained.
+_LAW_NODES = 40
+_FEWEST_STEPS = 12
+_LONGEST_TASK = 5e7
+_WORK_TO_SHORTEN_A_LAW = 2.5e6  # Times the square of its size.
+_WORK_A_SEARCHED_ROW, _WORK_A_FITTED_ROW = 2e5, 6e4
+_MOST_ROWS = 1 << 17
+_SHARE_OF_TIME = 0.9  # The rest is for finishing.
+
+
+class Settings(NamedTuple):
+    seed: int
+    max_size: int
+    operators: int
+    work: float
+    """In roughly nanoseconds. With a time limit, it is only a guide to how long that is."""
+    folds: int
+    """0 to spend everything on the training loss."""
+    repeats: int
+    """How many times the rows are split into folds."""
+
+
+class Phase(IntEnum):
+    SCOUT = 0
+    HUNT = 1
+    FOLDS = 2
+    FINAL = 3
+
+
+class SteeredSearch:
+    def __init__(
+        self,
+        settings: Settings,
+        problem: Problem,
+        groups: Array,
+        starts: Sequence[Array],
+        budget: Budget,
+        team: Team,
+    ) -> None:
+        self.settings, self.problem, self.team = settings, problem, team
+        self.history: list[Generation] = []
+        self.folds: list[Fold] = []
+        self._groups, self._starts, self._budget = groups[:_MOST_ROWS], starts, budget
+        self._lanes = 2 if settings.work < 1e9 else 4 if settings.work < 8e9 else 8
+        self._work_done, self._exact_at, self._last_phase = 0.0, math.inf, Phase.SCOUT
+        self._tight_box, self.wide_box = box_round(problem, _MARGIN)
+        if problem.loss == LossKind.HUBER:
+            self.problem = problem._replace(threshold=huber_threshold(problem, None))
+        self._first_threshold = self.problem.threshold
+        workshops = Workshops(settings.max_size, *problem.inputs.shape)
+        sample, style = self.problem.head(self._rows_now()), trend_style(settings.operators)
+        self.home = Island.settle(sample, self._tight_box, style, settings.max_size, workshops)
+        self.home.adopt(starts, FROM_AFAR)
+        self._record()
+
+    def advance(self) -> bool:
+        # While outliers still inflate the Huber threshold, it is too early for the folds.
+        is_tightening = self.problem.loss == LossKind.HUBER and self._tighten_threshold()
+        phase = Phase.SCOUT if is_tightening else self._phase()
+        work = min(self.settings.work / (_FEWEST_STEPS * self._lanes), _LONGEST_TASK)
+        if self._budget.is_timed:
+            work = min(work, max(1 - self._fraction(), 0.01) * self.settings.work / self._lanes)
+        if phase == Phase.FOLDS:
+            self._advance_folds(work)
+        else:
+            self._advance_home(phase, work)
+        self._work_done, self._last_phase = self._work_done + work * self._lanes, phase
+        self._record()
+        if self.home.is_exact:
+            self._exact_at = min(self._exact_at, self._work_done)
+        shortening = _WORK_TO_SHORTEN_A_LAW * self.history[-1].size ** 2
+        return self._fraction() < 1 and self._work_done < 1.3 * self._exact_at + shortening
+
+    def progress(self) -> Progress:
+        return Progress(self._fraction(), self.history[-1].loss, self.history[-1].size)
+
+    def snapshot(self) -> State:
+        islands = [self.home, *(fold.island for fold in self.folds)]
+        return {
+            "counters": [
+                self._work_done,
+                min(self._exact_at, 1e300),
+                self._last_phase,
+                self.problem.threshold,
+            ],
+            "is_wide": self.home.box is self.wide_box,
+            "rows": [island.problem.rows for island in islands],
+            "history": list(self.history),
+        } | {
+            f"{k}.{name}": x
+            for k, island in enumerate(islands)
+            for name, x in island.archive.packed().items()
+        }
+
+    def restore(self, state: State) -> None:
+        self._work_done, self._exact_at, phase, threshold = state["counters"]
+        self._last_phase, self.problem = Phase(phase), self.problem._replace(threshold=threshold)
+        self.history = [Generation(*row) for row in state["history"]]
+        home_rows, *fold_rows = state["rows"]
+        box = self.wide_box if state["is_wide"] else self._tight_box
+        self.home = self.home.moved_to(self.problem.head(home_rows), box)
+        self.folds = self._new_folds(max(fold_rows), ()) if fold_rows else []
+        for k, island in enumerate([self.home, *(fold.island for fold in self.folds)]):
+            island.archive.unpack(
+                {name: state[f"{k}.{name}"] for name in ("nodes", "lengths", "losses")}
+            )
+
+    def final_island(self) -> Island:
+        """The best formulas, with constants fitted closely and on as many rows as will matter."""
+        rows = min(max(int(self.settings.work / _WORK_A_FITTED_ROW), 4096), _MOST_ROWS)
+        sample = self.problem.head(min(rows, 8192) if self._budget.interrupted else rows)
+        formulas = self.home.front()
+        if self._last_phase == Phase.FOLDS:
+            formulas += [formula for fold in self.folds for formula in fold.island.front()[::3]]
+        island = self.home.emptied(sample, self.home.box)
+        self._share_out(
+            island, lambda fork, lane: fork.adopt(formulas[lane :: self._lanes], FINISHING)
+        )
+        if island.is_exact and self.settings.folds:  # Nothing is left to choose but the constants.
+            self.folds = self._new_folds(1024, island.front())
+        return island
+
+    @property
+    def is_cut_short(self) -> bool:
+        return self._budget.interrupted
+
+    @property
+    def is_lawlike(self) -> bool:
+        if self.problem.loss == LossKind.HUBER:  # Outliers hide a law from the loss.
+            return self.problem.threshold**2 <= _LAWLIKE * self._first_threshold**2
+        losses = self.home.archive.losses
+        return (
+            self.problem.loss == LossKind.SQUARED
+            and losses[:_LAW_NODES].min() <= _LAWLIKE * losses[1]
+        )
+
+    def _fraction(self) -> float:
+        if self._budget.is_timed:
+            finishing = min(
+                (1 - _SHARE_OF_TIME) * self._budget.max_time, 0.1 + 3e-7 * self.problem.rows
+            )
+            return self._budget.elapsed / (self._budget.max_time - finishing)
+        return self._work_done / self.settings.work
+
+    def _phase(self) -> Phase:
+        fraction = self._fraction()
+        if self.home.is_exact or (self.is_lawlike and fraction < 0.7 and not self.folds):
+            return Phase.HUNT
+        if fraction < 0.08 and self.problem.loss != LossKind.LOGISTIC:
+            return Phase.SCOUT
+        folds_end = 0.95 if self.settings.repeats > 1 else 0.85 if self.is_lawlike else 0.7
+        if self.settings.folds and (fraction < folds_end or not self.folds):
+            return Phase.FOLDS
+        return Phase.FINAL
+
+    def _rows_now(self) -> int:
+        """Long tables are sampled: thinly while the broad shape is found, then more fully."""
+        fraction = self._fraction()
+        share = 0.25 if fraction < 0.3 else 0.5 if fraction < 0.7 else 1
+        rows = min(share * max(self.settings.work / _WORK_A_SEARCHED_ROW, 2048), _MOST_ROWS / 4)
+        return int(rows) // 1024 * 1024 + 1024
+
+    def _rng(self, lane: int) -> np.random.Generator:
+        return np.random.default_rng([self.settings.seed, len(self.history), lane])
+
+    def _tighten_threshold(self) -> bool:
+        if self.folds or self._fraction() > 0.6:
+            return False
+        threshold = huber_threshold(self.home.problem, self.home.front()[-1])
+        if threshold > 0.7 * self.problem.threshold:
+            return False
+        self.problem = self.problem._replace(threshold=threshold)
+        self.home = self.home.moved_to(self.problem.head(self.home.problem.rows), self.home.box)
+        return True
+
+    def _new_folds(self, rows: int, starts: Sequence[Array]) -> list[Fold]:
+        def settle(split: tuple[Array, Array]) -> Fold:
+            box = self._tight_box if starts else self.wide_box
+            island = self.home.emptied(self.problem.subset(split[0][:rows]), box)
+            island.adopt(starts, FROM_AFAR)
+            return Fold(island, *split)
+
+        settings = self.settings
+        return self.team.map(
+            settle, split_rows(self._groups, settings.folds, settings.repeats, settings.seed)
+        )
+
+    def _advance_folds(self, work: float) -> None:
+        rows = self._rows_now()
+        folds = self.folds or self._new_folds(rows, self._starts)
+
+        def task(lane: int) -> Fold:
+            fold = folds[lane].with_rows(self.problem, rows)
+            fold.island.explore(self._rng(lane), work * self._lanes / len(folds))
+            return fold
+
+        self.folds = self.team.map(task, range(len(folds)))
+
+    def _advance_home(self, phase: Phase, work: float) -> None:
+        is_trend = phase == Phase.FINAL and not self.is_lawlike and not self._starts
+        box = self.wide_box if is_trend else self._tight_box
+        rows = min(self._rows_now() if phase == Phase.FINAL else 2048, self.problem.rows)
+        if rows > self.home.problem.rows or box is not self.home.box:
+            self.home = self.home.moved_to(
+                self.problem.head(max(rows, self.home.problem.rows)), box
+            )
+        news = self.folds if self._last_phase == Phase.FOLDS else []
+        hunting = 0.8 if phase != Phase.FINAL else 0.5 * self.is_lawlike
+
+        def task(island: Island, lane: int) -> None:
+            rng = self._rng(lane)
+            for fold in news[lane :: self._lanes]:
+                island.adopt(fold.island.front())
+            hunt_for(island, rng, hunting * work)
+            island.explore(rng, (1 - hunting) * work, None if phase == Phase.FINAL else _LAW_NODES)
+
+        self._share_out(self.home, task)
+
+    def _share_out(self, island: Island, task: Callable[[Island, int], None]) -> None:
+        forks = [island.fork() for _ in range(self._lanes)]
+        self.team.map(lambda lane: task(forks[lane], lane), range(self._lanes))
+        for fork in forks:
+            island.archive.absorb(fork.archive)
+
+    def _record(self) -> None:
+        archive = (self.folds[0].island if self._last_phase == Phase.FOLDS else self.home).archive
+        held, best = np.flatnonzero(np.isfinite(archive.losses)), int(archive.losses.argmin())
+        loss = float(archive.losses[best])
+        self.history.append(
+            Generation(loss, math.nan, best, int(held.sum()), len(held), math.nan, math.nan)
+        )

@@ -1,0 +1,173 @@
+"""Each compiled layer of the steered search against a plain version."""
+
+import naive
+import numpy as np
+import pytest
+from hypothesis import assume, given, settings
+from hypothesis import strategies as st
+from scipy.optimize import least_squares
+
+from semgp.compiled.jit import kernel
+from semgp.estimators.training import Training
+from semgp.expr.graph import NODE, Graph, apply, variable
+from semgp.expr.operators import Op
+from semgp.expr.parse import parse
+from semgp.expr.simplify import simplify, tree_size
+from semgp.expr.text import to_text
+from semgp.search.losses import LossKind
+from semgp.search.steered import snapping
+from semgp.search.steered.convert import to_expression, to_formula
+from semgp.search.steered.fitting import CODES, FROM_AFAR, Bench
+from semgp.search.steered.formula import size_of
+from semgp.search.steered.habitat import Island, Workshops, box_round
+from semgp.search.steered.measure import is_tame, loss_of, newton_model, outputs_of, row_losses
+from semgp.search.steered.styles import SEARCHABLE, trend_style
+from semgp.search.steered.tidy import tidy
+
+NAMES = ["a", "b", "c"]
+ARITHMETIC = (Op.ADD, Op.SUB, Op.MUL, Op.NEG, Op.DIV)
+EXPRESSIONS = naive.expressions(ARITHMETIC * 3 + SEARCHABLE, max_leaves=12)
+X = np.random.default_rng(0).uniform([0.5, 1, -2], [2, 4, 3], (150, 3))
+
+
+def problem_for(y, weights=None, inputs=X):
+    data = Training.of(inputs, y, weights)
+    return data.problem(Graph.of(*data.features), data.target)
+
+
+PROBLEM = problem_for(X[:, 0] * X[:, 1] + np.cos(3 * X[:, 2]), np.linspace(1, 3, len(X)))
+ROWS, BOX = PROBLEM.inputs.T[: len(X)], box_round(PROBLEM, 0)[0]
+
+
+def values(expression):
+    return naive.evaluate(Graph.of(expression), ROWS)[0]
+
+
+@kernel
+def _tidy(formula, spare, out, leaf_sizes):
+    length = tidy(formula, len(formula) - 1, -1, spare, out)
+    return length, size_of(out[:length], leaf_sizes)
+
+
+def tidied(expression):
+    spare, out = np.zeros((2, 200), NODE)
+    length, size = _tidy(to_formula(expression), spare, out, PROBLEM.leaf_sizes)
+    return out[:length], size
+
+
+def island_for(problem):
+    box = box_round(problem, 0)[0]
+    return Island.settle(problem, box, trend_style(-1), 40, Workshops(40, *problem.inputs.shape))
+
+
+@settings(max_examples=1500)
+@given(EXPRESSIONS)
+def test_tidying_and_simplifying_keep_the_values(expression):
+    assume(is_tame(to_formula(expression), BOX))
+    expected = values(expression)
+    assume(np.abs(expected).max() < 1e6)
+    formula, size = tidied(expression)
+    simple = simplify(to_expression(formula))
+    for actual in (outputs_of(formula, PROBLEM)[: len(X)], values(simple)):
+        np.testing.assert_allclose(actual, expected, rtol=1e-7, atol=1e-7)
+    assert tree_size(simple) <= size + 2
+
+
+@settings(max_examples=300)
+@given(EXPRESSIONS)
+def test_a_tame_formula_is_finite_all_over_its_box(expression):
+    assume(is_tame(to_formula(expression), BOX))
+    grid = np.stack(np.meshgrid(*(np.linspace(*ends, 9) for ends in BOX)), -1).reshape(-1, 3)
+    assert np.isfinite(naive.evaluate(Graph.of(expression), grid)).all()
+
+
+@pytest.mark.parametrize(
+    "text", ["1/c", "log(c)", "sqrt(a - 1)", "a/(b - 2.5)", "1/sin(b)", "c^-2"]
+)
+def test_poles_between_the_rows_are_found(text):
+    assert not is_tame(to_formula(parse(text, NAMES)), BOX)
+
+
+@pytest.mark.parametrize("op", SEARCHABLE, ids=lambda op: op.name)
+def test_slopes_match_finite_differences(op):
+    operands = [parse(text, NAMES) for text in ("0.7*a + 0.3*b + 0.1", "0.4*b + 0.2")]
+    inner = apply(op, *operands[: 1 + (op < Op.NEG)])
+    formula, _ = tidied(apply(Op.ADD, apply(Op.MUL, 1.3, inner), variable(2)))
+    bench = Bench.of(40, 64)  # Several blocks.
+    count, loss = snapping._curvature(PROBLEM, bench, formula)
+    base, slopes = outputs_of(formula, PROBLEM)[: len(X)], []
+    for code in bench.lists[CODES, :count]:
+        moved = formula.copy()
+        moved["shift" if code & 1 else "scale"][code >> 1] += 1e-7
+        slopes.append((outputs_of(moved, PROBLEM)[: len(X)] - base) / 1e-7)
+    rows = np.array([*slopes, PROBLEM.target - base])
+    expected = np.tril(rows * PROBLEM.weights @ rows.T)
+    np.testing.assert_allclose(
+        np.tril(bench.grams[0, : count + 1, : count + 1]), expected, 1e-4, 1e-6
+    )
+    assert loss == pytest.approx(expected[-1, -1])
+
+
+def test_constants_fit_as_well_as_scipy_fits_them():
+    def curve(p):
+        return p[0] * np.exp(p[1] * ROWS[:, 0]) + p[2] / (ROWS[:, 1] + p[3])
+
+    y = curve([2, -0.8, 3, 0.5]) + np.random.default_rng(0).normal(0, 0.01, len(X))
+    island = island_for(problem_for(y, inputs=ROWS))
+    island.adopt([to_formula(parse("1.1*exp(-0.2*a) + 1.2/(b + 2)", NAMES))], FROM_AFAR)
+    reference = least_squares(lambda p: curve(p) - y, [1.1, -0.2, 1.2, 2])
+    assert island.archive.losses.min() == pytest.approx(2 * reference.cost / len(X), rel=1e-6)
+
+
+@pytest.mark.parametrize(
+    ("kind", "plain"),
+    [
+        (LossKind.SQUARED, lambda f, y: (y - f) ** 2),
+        (LossKind.HUBER, lambda f, y: np.where(abs(y - f) < 0.5, (y - f) ** 2, abs(y - f) - 0.25)),
+        (LossKind.LOGISTIC, lambda f, y: 2 * (np.logaddexp(0, f) - y * f)),
+    ],
+)
+def test_losses_and_their_slopes(kind, plain):
+    problem = problem_for(X[:, 2] > 0)._replace(loss=int(kind), threshold=0.5)
+    outputs = problem.inputs[2] - problem.inputs[0]
+    f, y = outputs[: len(X)], problem.target
+    np.testing.assert_allclose(row_losses(outputs, problem), plain(f, y))
+    assert loss_of(outputs, problem) == pytest.approx(plain(f, y).mean())
+    weights, goals = newton_model(outputs, problem)
+    slope = (plain(f + 1e-6, y) - plain(f - 1e-6, y)) / 2e-6
+    np.testing.assert_allclose(2 * weights * (f - goals), slope / len(X), rtol=1e-4, atol=1e-9)
+
+
+@settings(max_examples=10)
+@given(seed=st.integers(0, 1000))
+def test_every_archived_formula_has_its_listed_loss_and_no_pole(seed):
+    island = island_for(PROBLEM)
+    island.explore(np.random.default_rng(seed), 3e7)
+    for size in np.flatnonzero(np.isfinite(island.archive.losses)):
+        formula = island.archive.formula(size)
+        loss = loss_of(outputs_of(formula, PROBLEM), PROBLEM)
+        assert loss == pytest.approx(island.archive.losses[size], rel=1e-5, abs=1e-15)
+        assert is_tame(formula, BOX)
+
+
+@pytest.mark.parametrize(
+    ("text", "simple"),
+    [
+        ("b*-2 + a + 3", "a - 2*b + 3"),
+        ("-1*a + 4", "4 - a"),
+        ("a*b*a/c/b", "a^2/c"),
+        ("2*a + c + 2*b", "c + 2*(a + b)"),
+        ("sin(-2*a)*3", "-3*sin(2*a)"),
+        ("sqrt(c^2)", "sqrt(c^2)"),
+        ("(1/b)*a", "a/b"),
+    ],
+)
+def test_formulas_read_as_a_person_writes_them(text, simple):
+    assert to_text(Graph.of(simplify(parse(text, NAMES))), NAMES) == [simple]
+
+
+@given(naive.expressions())
+def test_printed_text_parses_back_to_the_same_values(expression):
+    names = ["lambda", "a `b`", "pi"]
+    (text,) = to_text(Graph.of(expression), names)
+    np.testing.assert_allclose(values(parse(text, names)), values(expression), 1e-12, 1e-12)
