@@ -38,10 +38,10 @@ def numeric_split(path: Path, seed: int) -> Split:
 
 
 def r2(y: np.ndarray, predicted: np.ndarray) -> float:
-    """R2, with an undefined or wild prediction scored as -1000."""
+    """R2, with an undefined or wild prediction scored as -1."""
     with np.errstate(all="ignore"):
         score = 1 - np.mean((y - predicted) ** 2) / np.var(y)
-    return float(score) if score > -1000 else -1000.0
+    return float(score) if score > -1 else -1.0
 
 
 def seconds(job: Callable[[], object], repeats: int = 1) -> float:

@@ -117,6 +117,9 @@ def by_split(tables: dict[str, pd.DataFrame]) -> pd.DataFrame:
 
 
 def report(title: str, splits: pd.DataFrame) -> None:
+    splits = splits.assign(
+        **{tool: splits[tool].clip(-1) for tool in ("operon", "rils_rols", "ridge")}
+    )
     sets = splits.groupby("set").mean()
     short, first = sets.dropna(subset="ensemble"), splits.dropna(subset="rils_rols")
 

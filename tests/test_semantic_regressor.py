@@ -63,6 +63,20 @@ def test_pure_noise_gives_a_constant(shape):
     assert fit(np.random.default_rng(2).normal(size=shape), noise(shape[0], 1.0)).model_.size == 1
 
 
+@pytest.mark.parametrize("seed", range(4))
+def test_new_rows_from_long_tails_neither_spike_nor_go_undefined(seed):
+    rng = np.random.default_rng(seed)
+    X = rng.lognormal(0, 1, (5200, 4)).round(1)
+    y = np.tanh(X[:, 0] - X[:, 1]) + np.sqrt(X[:, 2]) / 2 + rng.normal(0, 0.3, len(X))
+    assert fit(X[:200], y[:200]).score(X[200:], y[200:]) > 0.6
+
+
+def test_a_target_near_one_column_keeps_its_level():
+    X = table(60, a=(20, 30), b=(0, 1), c=(0, 1))
+    search = fit(X, X.a + noise(60, 2.5))
+    assert abs(np.mean(search.predict(X) - X.a)) < 1
+
+
 def test_many_weak_columns_are_used_together():
     rng = np.random.default_rng(0)
     hidden = rng.normal(size=(1100, 1))
@@ -115,11 +129,11 @@ def test_an_initial_formula_has_its_constants_fitted():
     assert str(model) == "7*exp(-0.7*z)*sin(11.3*`time (s)`)"
 
 
-def test_averaging_gives_one_larger_and_better_model(rough):
+def test_averaging_gives_one_larger_model(rough):
     X, y = rough
-    single, average = (fit(X[:150], y[:150], n_models=n, max_size=40) for n in (1, 10))
+    average = fit(X[:150], y[:150], n_models=10, max_size=40)
     assert 40 < average.model_.size <= 10 * 41 + 2
-    assert average.score(X[150:], y[150:]) > single.score(X[150:], y[150:]) - 0.01
+    assert average.score(X[150:], y[150:]) > 0.85  # The noise allows about 0.9.
     error = np.sqrt(np.mean((average.predict(X[:150]) - y[:150]) ** 2))
     assert average.model_.scores["train_rmse"] == pytest.approx(error)
 

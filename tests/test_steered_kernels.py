@@ -19,7 +19,7 @@ from semgp.search.steered import snapping
 from semgp.search.steered.convert import to_expression, to_formula
 from semgp.search.steered.fitting import CODES, FROM_AFAR, Bench
 from semgp.search.steered.formula import size_of
-from semgp.search.steered.habitat import Island, Workshops, box_round
+from semgp.search.steered.habitat import Island, Workshops, tight_box
 from semgp.search.steered.measure import is_tame, loss_of, newton_model, outputs_of, row_losses
 from semgp.search.steered.styles import SEARCHABLE, trend_style
 from semgp.search.steered.tidy import tidy
@@ -36,7 +36,7 @@ def problem_for(y, weights=None, inputs=X):
 
 
 PROBLEM = problem_for(X[:, 0] * X[:, 1] + np.cos(3 * X[:, 2]), np.linspace(1, 3, len(X)))
-ROWS, BOX = PROBLEM.inputs.T[: len(X)], box_round(PROBLEM, 0)[0]
+ROWS, BOX = PROBLEM.inputs.T[: len(X)], tight_box(PROBLEM)
 
 
 def values(expression):
@@ -56,7 +56,7 @@ def tidied(expression):
 
 
 def island_for(problem):
-    box = box_round(problem, 0)[0]
+    box = tight_box(problem)
     return Island.settle(problem, box, trend_style(-1), 40, Workshops(40, *problem.inputs.shape))
 
 

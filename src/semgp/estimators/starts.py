@@ -11,7 +11,7 @@ from semgp.expr.parse import parse
 from semgp.expr.simplify import tree_size
 from semgp.search.problem import Problem
 from semgp.search.steered.convert import to_formula
-from semgp.search.steered.habitat import box_round
+from semgp.search.steered.habitat import tight_box
 from semgp.search.steered.measure import is_tame
 
 
@@ -37,7 +37,7 @@ def starting_formulas(
             to_formula(each)
             for each in (expression, _loosened(expression, False), _loosened(expression, True))
         ]
-        if not is_tame(versions[0], box_round(problem, 0)[0]):
+        if not is_tame(versions[0], tight_box(problem)):
             raise InputError(
                 f"the initial formula {text!r:.80} has a pole or is undefined within the data's "
                 "range; change its starting numbers"

@@ -20,7 +20,7 @@ class Fold(NamedTuple):
         rows = self.seen[:count]
         if len(rows) == self.island.problem.rows:
             return self
-        return self._replace(island=self.island.moved_to(problem.subset(rows), self.island.box))
+        return self._replace(island=self.island.moved_to(problem.subset(rows)))
 
 
 def split_rows(groups: Array, folds: int, repeats: int, seed: int) -> Iterator[tuple[Array, Array]]:

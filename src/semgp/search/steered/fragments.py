@@ -182,6 +182,14 @@ def _variable_or_element(
 
 
 @compiled
+def _lift(sandbox: Sandbox, root: int, stream: Array) -> None:
+    """Shift a part that just touches zero, so that it can divide or have a logarithm."""
+    seen = profile(sandbox, root, stream)
+    if seen.low == 0:
+        sandbox.nodes[root].shift = seen.spread * math.exp(normal(stream) - 2)
+
+
+@compiled
 def _invent(sandbox: Sandbox, pool: Pool, archive: Archive, style: Style, stream: Array) -> int:
     """Combine two members of the construction set, or wrap one, or both. Return the root."""
     nodes, root, wraps = sandbox.nodes, -1, uniform(stream) < 0.9
@@ -199,6 +207,7 @@ def _invent(sandbox: Sandbox, pool: Pool, archive: Archive, style: Style, stream
                 nodes[root].scale = normal(stream) * ratio
         elif draw < 0.55 and allows(style.operators, Op.DIV):
             op = Op.DIV.value
+            _lift(sandbox, root, stream)
         root = write(nodes, root + 1, op, first, root)
         wraps = uniform(stream) < (0.85 if op == Op.ADD else 0.3)
     if not wraps or len(style.wrappers) == 0:
@@ -214,6 +223,7 @@ def _basic(sandbox: Sandbox, place: int, pool: Pool, style: Style, stream: Array
     column = place % features if features <= pool.lasting else below(stream, features)
     root = write(sandbox.nodes, 0, Op.VARIABLE.value, column, 0)
     if place >= features and allows(style.operators, Op.LOG):
+        _lift(sandbox, root, stream)
         return write(sandbox.nodes, 1, Op.LOG.value, root, root)
     return root
 

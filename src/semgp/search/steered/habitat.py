@@ -1,5 +1,6 @@
 """Islands as Python sees them: rows to fit, a box to stay tame in, and an archive."""
 
+import math
 import queue
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -24,6 +25,8 @@ from semgp.search.steered.island import Workshop
 from semgp.search.steered.measure import sign_in
 
 BLOCK_ROWS = 1024
+_MARGIN = 0.25
+_TAIL_ROWS, _TAIL_REACH, _TAIL_SAMPLE = 6, 4, 4096
 _EXACT = 1e-21  # Of the target's variance.
 _ROUNDING = 1e-29  # Of its mean square.
 
@@ -52,6 +55,10 @@ class Island:
     style: Style
     archive: Archive
     workshops: Workshops
+    level: float = 0.0
+    """The best constant."""
+    baseline: float = math.inf
+    """Its loss."""
 
     @classmethod
     def settle(
@@ -64,7 +71,8 @@ class Island:
         island = cls(problem, box, style, Archive.empty(max_size), workshops)
         start = 0.0 if problem.loss == LossKind.LOGISTIC else mean
         island.adopt([constant_formula(start)], FROM_AFAR)
-        return island
+        level, baseline = island.archive.formula(1)["shift"][0], island.archive.losses[1]
+        return replace(island, level=float(level), baseline=float(baseline))
 
     @property
     def max_size(self) -> int:
@@ -108,17 +116,29 @@ class Island:
         """A new island of the same manner."""
         return Island.settle(problem, box, self.style, self.max_size, self.workshops)
 
-    def moved_to(self, problem: Problem, box: Array) -> "Island":
+    def moved_to(self, problem: Problem) -> "Island":
         """The same formulas, fitted to other rows."""
-        island = self.emptied(problem, box)
+        island = self.emptied(problem, self.box)
         island.adopt(self.front())
         return island
 
 
-def box_round(problem: Problem, margin: float) -> tuple[Array, Array]:
-    """Each feature's range, and that widened by a share of itself, though never past zero."""
-    low, high = problem.inputs.min(axis=1), problem.inputs.max(axis=1)
-    room, keep = margin * (high - low), 1 / (1 + 4 * margin)
-    wider_low = np.where(low >= 0, np.maximum(low - room, low * keep), low - room)
-    wider_high = np.where(high <= 0, np.minimum(high + room, high * keep), high + room)
-    return np.column_stack([low, high]), np.column_stack([wider_low, wider_high])
+def tight_box(problem: Problem) -> Array:
+    """Each feature's range."""
+    return np.column_stack([problem.inputs.min(axis=1), problem.inputs.max(axis=1)])
+
+
+def wide_box(problem: Problem, tight: Array) -> Array:
+    """The range that new rows might reach, which is far where a feature's tail is long.
+
+    A feature keeps its sign, but may reach zero unless it stays well away from it.
+    """
+    ordered = np.sort(problem.inputs[:, : min(problem.rows, _TAIL_SAMPLE)], axis=1)
+    depth = min(_TAIL_ROWS, (ordered.shape[1] - 1) // 2)
+    tails = np.abs(tight - ordered[:, [depth, -1 - depth]])
+    room = _MARGIN * np.ptp(tight, axis=1, keepdims=True) + _TAIL_REACH * tails
+    low, high = (tight + room * [-1, 1]).T
+    near_zero = np.abs(tight) * (np.abs(tight) > np.ptp(tight, axis=1, keepdims=True) / 2) / 4
+    low = np.where(tight[:, 0] >= 0, np.maximum(low, near_zero[:, 0]), low)
+    high = np.where(tight[:, 1] <= 0, np.minimum(high, -near_zero[:, 1]), high)
+    return np.column_stack([low, high])

@@ -72,8 +72,8 @@ def _hunt(home: Island, rng: np.random.Generator, work: float, max_size: int) ->
     if guise is None:
         return island.front()
     found = [apply(Op.MUL, sign, guise.back(to_expression(formula))) for formula in island.front()]
-    losses = island.archive.losses
-    is_promising = losses.min() < _PROMISING * losses[1]  # Simplifying costs as much as a hunt.
+    # Simplifying costs as much as a hunt.
+    is_promising = island.archive.losses.min() < _PROMISING * island.baseline
     return [to_formula(home.simplified(each) if is_promising else each) for each in found]
 
 

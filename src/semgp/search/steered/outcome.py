@@ -3,6 +3,7 @@
 import functools
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -18,16 +19,17 @@ from semgp.search.steered.fitting import FINISHING
 from semgp.search.steered.formula import allows
 from semgp.search.steered.habitat import Island
 from semgp.search.steered.linear import linear_fronts
-from semgp.search.steered.measure import loss_of, outputs_of, row_losses
-from semgp.search.steered.search import SteeredSearch
+from semgp.search.steered.measure import is_tame, loss_of, outputs_of, row_losses
+from semgp.search.steered.search import LAW_NODES, PLAIN_NODES, SteeredSearch
 from semgp.search.steered.snapping import snapped
 from semgp.search.steered.validation import Front, Validation, Verdict, holder, output_range
 
 _CLAMP_NODES = 4
+_STRAYING, _SPIKING = 0.3, 1.0  # Beyond the range of the target, as a share of it.
+_NOTICEABLE = 0.005  # As a share of the loss.
 _PROBE_ROWS = 2048
 _LINEAR_ROWS = 3000  # With more, the search itself finds any linear formula that is worth having.
 _LEAST_GAIN_A_NODE = 2e-4  # As a share of the loss.
-_LAW_NODES = 40
 
 
 class Member(NamedTuple):
@@ -67,16 +69,14 @@ def conclude(search: SteeredSearch, members: int) -> Outcome:
     if family.is_fitted:
         chosen = finisher.pick(everyone, finisher.size_limit(verdict))
     else:  # A shrunk formula's terms are not there to lower the training loss.
-        chosen = [
-            m for m in everyone if m.size <= verdict.size + _CLAMP_NODES * (verdict.size > 1)
-        ][-1]
+        chosen = [m for m in everyone if m.size <= finisher.size_limit(verdict)][-1]
     rivals = [
         m
         for m in everyone
         if m.size > chosen.size or (m.size < chosen.size and m.loss > chosen.loss)
     ]
     front = _pareto([chosen, *rivals])
-    if members > 1 and verdict.size > 1 and not finisher.island.is_exact:
+    if members > 1 and verdict.size > 0 and not finisher.island.is_exact:
         chosen = finisher.average(family, members)
     return Outcome(front, chosen)
 
@@ -107,11 +107,8 @@ def _best_family(search: SteeredSearch, island: Island) -> _Family:
         is_far_shorter = 2 * best.verdict.size < linear.verdict.size
         if compare.certainty(best.verdict.losses, linear.verdict.losses) > 0.5 * is_far_shorter:
             best = linear
-    constant, losses = compare.constant_losses, best.verdict.losses
-    if compare.certainty(constant, losses) < 1.8 and compare.mean(losses) > 0.4 * compare.mean(
-        constant
-    ):
-        return best._replace(verdict=best.verdict._replace(size=1, boldness=1.0))
+    if not compare.beats_constant(best.verdict.losses):
+        return best._replace(verdict=best.verdict._replace(size=0, boldness=1.0))
     return best
 
 
@@ -119,12 +116,11 @@ class _Finisher:
     def __init__(self, search: SteeredSearch) -> None:
         self._search, self._problem = search, search.problem
         self.island = search.final_island()
-        self._level = float(self.island.archive.formula(1)["shift"][0])
         self._range = output_range(search.problem)
 
     def size_limit(self, verdict: Verdict) -> float:
         """A law that only the hunts found may be a little larger than the folds' stand-ins."""
-        if verdict.size == 1:
+        if verdict.size == 0:
             return 1
         return _CLAMP_NODES + verdict.size * (1.5 if self._search.is_lawlike else 1)
 
@@ -144,11 +140,11 @@ class _Finisher:
 
     def member(self, formula: Array, family: _Family | None = None) -> Member:
         boldness = family.verdict.boldness if family else 1.0
-        formula = self._shrunk(self._plainest(formula), boldness)
-        formula = snapped(
-            formula, self.island, snap=boldness == 1 and (not family or family.is_fitted)
-        )
-        expression = self.island.simplified(to_expression(formula))
+        is_tame_afar = is_tame(formula, self.island.box)
+        island = self.island if is_tame_afar else replace(self.island, box=self._search.tight_box)
+        formula = self._shrunk(self._plainest(formula, island), boldness)
+        formula = snapped(formula, island, snap=boldness == 1 and (not family or family.is_fitted))
+        expression = island.simplified(to_expression(formula))
         clamps = family is not None and self._needs_clamp(
             formula, family.verdict, self._size(expression)
         )
@@ -165,7 +161,7 @@ class _Finisher:
         """The folds' own formulas, whose errors partly cancel as each saw other rows."""
         verdict, room = family.verdict, self._search.settings.max_size - _CLAMP_NODES
         # Validation averaged two formulas. More of them can afford to be larger.
-        size = min(verdict.size * (1 + 0.5 * (count > 3)), room)
+        size = min(verdict.size * min(count / 3 + 0.3, 3), room)
         parts = []
         for fold, front in list(zip(self._search.folds, family.fold_fronts, strict=True))[:count]:
             formula = snapped(
@@ -173,7 +169,9 @@ class _Finisher:
             )
             part = self.island.simplified(to_expression(formula))
             parts.append(
-                self._clamped(part) if self._can_clamp and verdict.clamp_gain > -0.005 else part
+                self._clamped(part)
+                if self._can_clamp and verdict.clamp_gain > -_NOTICEABLE
+                else part
             )
         total = apply(
             Op.MUL, 1 / len(parts), functools.reduce(functools.partial(apply, Op.ADD), parts)
@@ -185,10 +183,9 @@ class _Finisher:
             float(family.validation.mean(verdict.losses)),
         )
 
-    def _plainest(self, formula: Array) -> Array:
+    def _plainest(self, formula: Array, island: Island) -> Array:
         """Of two ways to write a law at the same size, the one without a fraction in a fraction."""
-        island = self.island
-        if len(formula) > _LAW_NODES / 2 or not self._search.is_lawlike:
+        if len(formula) > LAW_NODES / 2 or not self._search.is_lawlike:
             return formula
         written = island.simplified(to_expression(formula))
         if (cleared := without_inner_fractions(written)) == written:
@@ -201,17 +198,23 @@ class _Finisher:
     def _shrunk(self, formula: Array, boldness: float) -> Array:
         formula = formula.copy()
         formula["scale"][-1] *= boldness
-        formula["shift"][-1] = boldness * formula["shift"][-1] + (1 - boldness) * self._level
+        formula["shift"][-1] = boldness * formula["shift"][-1] + (1 - boldness) * self.island.level
         return formula
 
     def _needs_clamp(self, formula: Array, verdict: Verdict, size: int) -> bool:
-        """Only a formula that strays near the data's edge, and only if validation agrees."""
-        if not self._can_clamp or (self._search.is_lawlike and size <= _LAW_NODES):
+        """Only a formula that strays near the data's edge, and only if validation agrees.
+
+        A spike is rare enough for the folds to miss it, so for a long formula that spikes it is enough that
+        clamping cost them nothing. Clamping a law, even a noisy one, does cost.
+        """
+        if not self._can_clamp or (self._search.is_lawlike and size <= LAW_NODES):
             return False
         low, high = self._range
         outputs = outputs_of(formula, self._probes)
         straying = max(low - outputs.min(), outputs.max() - high) / (high - low + 1e-300)
-        return bool(verdict.clamp_gain > (0.003 if straying < 2 else -0.005) and straying > 0.3)
+        if straying > _SPIKING and size > PLAIN_NODES:
+            return verdict.clamp_gain > -_NOTICEABLE
+        return bool(straying > _STRAYING and verdict.clamp_gain > 4 * _NOTICEABLE)
 
     @functools.cached_property
     def _probes(self) -> Problem:
@@ -222,7 +225,13 @@ class _Finisher:
             sample.inputs[:, rng.integers(sample.rows, size=_PROBE_ROWS)] for _ in range(3)
         )
         inputs = aligned_zeros(*own.shape)
-        inputs[:] = (own + 0.5 * (plus - minus)).clip(box[:, :1], box[:, 1:])
+        inputs[:] = own + 0.5 * (plus - minus)
+        # A quarter instead have one feature at an end of its range, the others as they were.
+        edge = np.arange(_PROBE_ROWS // 4)
+        features = rng.integers(len(own), size=len(edge))
+        inputs[:, edge] = own[:, edge]
+        inputs[features, edge] = (0.9 * self._search.tight_box + 0.1 * box)[features, edge % 2]
+        inputs.clip(box[:, :1], box[:, 1:], out=inputs)
         return Problem.of(inputs, np.zeros(_PROBE_ROWS), np.ones(_PROBE_ROWS), sample.leaf_sizes)
 
     @property

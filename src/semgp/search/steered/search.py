@@ -5,11 +5,15 @@
     folds    an island for each fold, which never sees the rows that will judge it
     final    all that was found, refitted on all rows and searched further
 
+Hunts work for the scout island, whose formulas need only be free of poles within the data's
+range, as a law may end right beside it. Folds and the final island keep well clear of them.
+
 Each step gives every lane one short task. Lanes work on copies, which merge in a fixed order.
 """
 
 import math
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from enum import IntEnum
 from typing import NamedTuple
 
@@ -24,20 +28,18 @@ from semgp.search.losses import LossKind
 from semgp.search.problem import Problem
 from semgp.search.steered.fitting import FINISHING, FROM_AFAR
 from semgp.search.steered.folds import Fold, split_rows
-from semgp.search.steered.habitat import Island, Workshops, box_round
+from semgp.search.steered.habitat import Island, Workshops, tight_box, wide_box
 from semgp.search.steered.hunt import hunt_for
 from semgp.search.steered.robust import huber_threshold
 from semgp.search.steered.styles import trend_style
 
-_MARGIN = 0.1  # A formula for measured data must be free of poles this far beyond it.
 _LAWLIKE = 0.02  # The share of the variance that a short formula leaves unexplained.
-_LAW_NODES = 40
+LAW_NODES, PLAIN_NODES = 40, 14
 _FEWEST_STEPS = 12
 _LONGEST_TASK = 5e7
 _WORK_TO_SHORTEN_A_LAW = 2.5e6  # Times the square of its size.
 _WORK_A_SEARCHED_ROW, _WORK_A_FITTED_ROW = 2e5, 6e4
 _MOST_ROWS = 1 << 17
-_SHARE_OF_TIME = 0.9  # The rest is for finishing.
 
 
 class Settings(NamedTuple):
@@ -75,14 +77,20 @@ class SteeredSearch:
         self._groups, self._starts, self._budget = groups[:_MOST_ROWS], starts, budget
         self._lanes = 2 if settings.work < 1e9 else 4 if settings.work < 8e9 else 8
         self._work_done, self._exact_at, self._last_phase = 0.0, math.inf, Phase.SCOUT
-        self._tight_box, self.wide_box = box_round(problem, _MARGIN)
+        self.tight_box = tight_box(problem)
+        self.wide_box = wide_box(problem, self.tight_box) if settings.folds else self.tight_box
+        self._fold_box = self.tight_box if starts else self.wide_box
         if problem.loss == LossKind.HUBER:
             self.problem = problem._replace(threshold=huber_threshold(problem, None))
         self._first_threshold = self.problem.threshold
         workshops = Workshops(settings.max_size, *problem.inputs.shape)
-        sample, style = self.problem.head(self._rows_now()), trend_style(settings.operators)
-        self.home = Island.settle(sample, self._tight_box, style, settings.max_size, workshops)
-        self.home.adopt(starts, FROM_AFAR)
+        sample, style = (
+            self.problem.head(2048 if settings.work > 1e9 else 1024),
+            trend_style(settings.operators),
+        )
+        self.scout = Island.settle(sample, self.tight_box, style, settings.max_size, workshops)
+        self.scout.adopt(starts, FROM_AFAR)
+        self.home = self.scout.emptied(sample, self.wide_box)
         self._record()
 
     def advance(self) -> bool:
@@ -92,13 +100,11 @@ class SteeredSearch:
         work = min(self.settings.work / (_FEWEST_STEPS * self._lanes), _LONGEST_TASK)
         if self._budget.is_timed:
             work = min(work, max(1 - self._fraction(), 0.01) * self.settings.work / self._lanes)
-        if phase == Phase.FOLDS:
-            self._advance_folds(work)
-        else:
-            self._advance_home(phase, work)
+        steps = {Phase.FOLDS: self._advance_folds, Phase.FINAL: self._advance_home}
+        steps.get(phase, self._advance_scout)(work)
         self._work_done, self._last_phase = self._work_done + work * self._lanes, phase
         self._record()
-        if self.home.is_exact:
+        if self.scout.is_exact or self.home.is_exact:
             self._exact_at = min(self._exact_at, self._work_done)
         shortening = _WORK_TO_SHORTEN_A_LAW * self.history[-1].size ** 2
         return self._fraction() < 1 and self._work_done < 1.3 * self._exact_at + shortening
@@ -107,7 +113,7 @@ class SteeredSearch:
         return Progress(self._fraction(), self.history[-1].loss, self.history[-1].size)
 
     def snapshot(self) -> State:
-        islands = [self.home, *(fold.island for fold in self.folds)]
+        islands = [self.scout, self.home, *(fold.island for fold in self.folds)]
         return {
             "counters": [
                 self._work_done,
@@ -115,7 +121,6 @@ class SteeredSearch:
                 self._last_phase,
                 self.problem.threshold,
             ],
-            "is_wide": self.home.box is self.wide_box,
             "rows": [island.problem.rows for island in islands],
             "history": list(self.history),
         } | {
@@ -128,11 +133,11 @@ class SteeredSearch:
         self._work_done, self._exact_at, phase, threshold = state["counters"]
         self._last_phase, self.problem = Phase(phase), self.problem._replace(threshold=threshold)
         self.history = [Generation(*row) for row in state["history"]]
-        home_rows, *fold_rows = state["rows"]
-        box = self.wide_box if state["is_wide"] else self._tight_box
-        self.home = self.home.moved_to(self.problem.head(home_rows), box)
-        self.folds = self._new_folds(max(fold_rows), ()) if fold_rows else []
-        for k, island in enumerate([self.home, *(fold.island for fold in self.folds)]):
+        scout_rows, home_rows, *fold_rows = state["rows"]
+        self.scout = self.scout.emptied(self.problem.head(scout_rows), self.tight_box)
+        self.home = self.home.emptied(self.problem.head(home_rows), self.wide_box)
+        self.folds = self._new_folds(max(fold_rows), (), self._fold_box) if fold_rows else []
+        for k, island in enumerate([self.scout, self.home, *(fold.island for fold in self.folds)]):
             island.archive.unpack(
                 {name: state[f"{k}.{name}"] for name in ("nodes", "lengths", "losses")}
             )
@@ -144,12 +149,20 @@ class SteeredSearch:
         formulas = self.home.front()
         if self._last_phase == Phase.FOLDS:
             formulas += [formula for fold in self.folds for formula in fold.island.front()[::3]]
-        island = self.home.emptied(sample, self.home.box)
-        self._share_out(
-            island, lambda fork, lane: fork.adopt(formulas[lane :: self._lanes], FINISHING)
-        )
+        # From the scout: laws, formulas too plain to hide a spike, and the user's own.
+        limit = LAW_NODES if self.is_lawlike else PLAIN_NODES
+        if self._starts or self.scout.is_exact or self.wide_box is self.tight_box:
+            limit = self.settings.max_size
+        scouted = [formula for size, formula in self.scout.by_size().items() if size <= limit]
+        island = self.home.emptied(sample, self.wide_box)
+
+        def task(fork: Island, lane: int) -> None:
+            fork.adopt(formulas[lane :: self._lanes], FINISHING)
+            replace(fork, box=self.tight_box).adopt(scouted[lane :: self._lanes], FINISHING)
+
+        self._share_out(island, task)
         if island.is_exact and self.settings.folds:  # Nothing is left to choose but the constants.
-            self.folds = self._new_folds(1024, island.front())
+            self.folds = self._new_folds(1024, island.front(), self.tight_box)
         return island
 
     @property
@@ -160,23 +173,20 @@ class SteeredSearch:
     def is_lawlike(self) -> bool:
         if self.problem.loss == LossKind.HUBER:  # Outliers hide a law from the loss.
             return self.problem.threshold**2 <= _LAWLIKE * self._first_threshold**2
-        losses = self.home.archive.losses
-        return (
-            self.problem.loss == LossKind.SQUARED
-            and losses[:_LAW_NODES].min() <= _LAWLIKE * losses[1]
-        )
+        least = self.scout.archive.losses[:LAW_NODES].min()
+        return self.problem.loss == LossKind.SQUARED and least <= _LAWLIKE * self.scout.baseline
 
     def _fraction(self) -> float:
-        if self._budget.is_timed:
-            finishing = min(
-                (1 - _SHARE_OF_TIME) * self._budget.max_time, 0.1 + 3e-7 * self.problem.rows
-            )
-            return self._budget.elapsed / (self._budget.max_time - finishing)
-        return self._work_done / self.settings.work
+        if not self._budget.is_timed:
+            return self._work_done / self.settings.work
+        finishing = 1.2e-3 * self.settings.max_size + 4e-7 * self.problem.rows
+        return self._budget.elapsed / max(
+            self._budget.max_time - finishing, 0.7 * self._budget.max_time
+        )
 
     def _phase(self) -> Phase:
-        fraction = self._fraction()
-        if self.home.is_exact or (self.is_lawlike and fraction < 0.7 and not self.folds):
+        fraction, hunt_end = self._fraction(), 0.7 if self.settings.repeats == 1 else 0.2
+        if self.scout.is_exact or (self.is_lawlike and fraction < hunt_end and not self.folds):
             return Phase.HUNT
         if fraction < 0.08 and self.problem.loss != LossKind.LOGISTIC:
             return Phase.SCOUT
@@ -196,18 +206,18 @@ class SteeredSearch:
         return np.random.default_rng([self.settings.seed, len(self.history), lane])
 
     def _tighten_threshold(self) -> bool:
-        if self.folds or self._fraction() > 0.6:
+        if self._last_phase > Phase.HUNT or self._fraction() > 0.6:
             return False
-        threshold = huber_threshold(self.home.problem, self.home.front()[-1])
+        threshold = huber_threshold(self.scout.problem, self.scout.front()[-1])
         if threshold > 0.7 * self.problem.threshold:
             return False
         self.problem = self.problem._replace(threshold=threshold)
-        self.home = self.home.moved_to(self.problem.head(self.home.problem.rows), self.home.box)
+        sample = self.problem.head(self.scout.problem.rows)
+        self.scout, self.home = (each.moved_to(sample) for each in (self.scout, self.home))
         return True
 
-    def _new_folds(self, rows: int, starts: Sequence[Array]) -> list[Fold]:
+    def _new_folds(self, rows: int, starts: Sequence[Array], box: Array) -> list[Fold]:
         def settle(split: tuple[Array, Array]) -> Fold:
-            box = self._tight_box if starts else self.wide_box
             island = self.home.emptied(self.problem.subset(split[0][:rows]), box)
             island.adopt(starts, FROM_AFAR)
             return Fold(island, *split)
@@ -219,7 +229,7 @@ class SteeredSearch:
 
     def _advance_folds(self, work: float) -> None:
         rows = self._rows_now()
-        folds = self.folds or self._new_folds(rows, self._starts)
+        folds = self.folds or self._new_folds(rows, self._starts, self._fold_box)
 
         def task(lane: int) -> Fold:
             fold = folds[lane].with_rows(self.problem, rows)
@@ -228,23 +238,24 @@ class SteeredSearch:
 
         self.folds = self.team.map(task, range(len(folds)))
 
-    def _advance_home(self, phase: Phase, work: float) -> None:
-        is_trend = phase == Phase.FINAL and not self.is_lawlike and not self._starts
-        box = self.wide_box if is_trend else self._tight_box
-        rows = min(self._rows_now() if phase == Phase.FINAL else 2048, self.problem.rows)
-        if rows > self.home.problem.rows or box is not self.home.box:
-            self.home = self.home.moved_to(
-                self.problem.head(max(rows, self.home.problem.rows)), box
-            )
-        news = self.folds if self._last_phase == Phase.FOLDS else []
-        hunting = 0.8 if phase != Phase.FINAL else 0.5 * self.is_lawlike
-
+    def _advance_scout(self, work: float) -> None:
         def task(island: Island, lane: int) -> None:
             rng = self._rng(lane)
-            for fold in news[lane :: self._lanes]:
-                island.adopt(fold.island.front())
-            hunt_for(island, rng, hunting * work)
-            island.explore(rng, (1 - hunting) * work, None if phase == Phase.FINAL else _LAW_NODES)
+            hunt_for(island, rng, 0.8 * work)
+            island.explore(rng, 0.2 * work, focus=LAW_NODES)
+
+        self._share_out(self.scout, task)
+
+    def _advance_home(self, work: float) -> None:
+        if min(self._rows_now(), self.problem.rows) > self.home.problem.rows:
+            self.home = self.home.moved_to(self.problem.head(self._rows_now()))
+        sources = [self.scout, *(fold.island for fold in self.folds)]
+        news = sources if self._last_phase != Phase.FINAL else []
+
+        def task(island: Island, lane: int) -> None:
+            for source in news[lane :: self._lanes] if self.folds else news:
+                island.adopt(source.front())
+            island.explore(self._rng(lane), work)
 
         self._share_out(self.home, task)
 
@@ -255,7 +266,8 @@ class SteeredSearch:
             island.archive.absorb(fork.archive)
 
     def _record(self) -> None:
-        archive = (self.folds[0].island if self._last_phase == Phase.FOLDS else self.home).archive
+        islands = {Phase.FINAL: self.home} | {Phase.FOLDS: fold.island for fold in self.folds[:1]}
+        archive = islands.get(self._last_phase, self.scout).archive
         held, best = np.flatnonzero(np.isfinite(archive.losses)), int(archive.losses.argmin())
         loss = float(archive.losses[best])
         self.history.append(

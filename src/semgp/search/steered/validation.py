@@ -16,6 +16,7 @@ Front = dict[int, Array]
 """Formulas by size, in rising order, from the constant on."""
 
 _BOLDNESS = (1.0, 0.95, 0.9, 0.8, 0.7, 0.55, 0.4)
+_WORTH_SHRINKING = 0.99
 _SMOOTHING = 0.25  # In the logarithm of the size. The curve of any one run is jagged.
 _MOST_ROWS = 16_384
 _SURE_LOGIT = 12.0
@@ -47,7 +48,8 @@ class Validation:
     def __init__(self, problem: Problem, folds: Sequence[Fold], fronts: Sequence[Front]) -> None:
         self.problem = problem.head(_MOST_ROWS)
         largest = max(map(max, fronts))
-        self.sizes = np.unique(np.geomspace(1, largest, 36).round().astype(int))
+        # Size 0 stands for the best constant, as size 1 may be a bare variable.
+        self.sizes = np.unique([0, *np.geomspace(1, largest, 36).round().astype(int)])
         self._raw, self._clamped = np.zeros((2, len(self.sizes), self.problem.rows))
         visits = np.zeros(self.problem.rows)
         for fold, front in zip(folds, fronts, strict=True):
@@ -59,13 +61,14 @@ class Validation:
                     for size, formula in front.items()
                 }
                 table = np.array([holder(outputs, size) for size in self.sizes])
+                table[0] = fold.island.level
                 table = np.where(np.abs(table) < 1e150, table, 1e150)
                 self._raw[:, rows] += table
                 self._clamped[:, rows] += table.clip(*output_range(fold.island.problem))
                 visits[rows] += 1
         self._raw /= visits
         self._clamped /= visits
-        self.constant_losses = self._losses(self._raw[:1])[0]
+        self._constant_losses = self._losses(self._raw[:1])[0]
 
     def verdict(self, patience: float) -> Verdict:
         """The smallest size within `patience` standard errors of the best."""
@@ -74,7 +77,8 @@ class Validation:
         kernel[0, 1:] = kernel[1:, 0] = 0
         kernel /= kernel.sum(axis=1, keepdims=True)
         curves = [np.einsum("st,t->s", kernel, self.mean(self._shrunk(b))) for b in _BOLDNESS]
-        boldness = _BOLDNESS[int(np.min(curves, axis=1).argmin())]
+        lows = np.min(curves, axis=1)
+        boldness = _BOLDNESS[int(lows.argmin()) if lows.min() < _WORTH_SHRINKING * lows[0] else 0]
         losses = np.einsum("st,ti->si", kernel, self._shrunk(boldness))
         best = losses[self.mean(losses).argmin()]
         chosen = next(k for k, row in enumerate(losses) if self.certainty(row, best) <= patience)
@@ -84,6 +88,12 @@ class Validation:
         )
         gain = float(np.mean(1 - (clamped + 1e-300) / (raw + 1e-300)))
         return Verdict(int(self.sizes[chosen]), boldness, losses[chosen], gain)
+
+    def beats_constant(self, losses: Array) -> bool:
+        """Beyond chance. On few rows the standard error says little, and a wide margin will do."""
+        certainty = self.certainty(self._constant_losses, losses)
+        ratio = (self.mean(self._constant_losses) + 1e-300) / (self.mean(losses) + 1e-300)
+        return certainty > 1.8 or (certainty > 1 and self.problem.rows * math.log(ratio) > 10)
 
     def loss_at(self, size: int, boldness: float, clamped: bool) -> float:
         k = min(int(np.searchsorted(self.sizes, size)), len(self.sizes) - 1)
