@@ -8,6 +8,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
+from joblib import cpu_count
+
+CORES = cpu_count()
 
 
 class Split(NamedTuple):

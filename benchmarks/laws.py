@@ -11,7 +11,7 @@ from pathlib import Path
 
 import pandas as pd
 import sympy
-from common import Store
+from common import CORES, Store
 from law_sets import OTHER_FIELDS, Law, feynman
 
 from semgp import SemanticRegressor
@@ -67,9 +67,9 @@ def main(data: Path, results: Path, seconds: float) -> None:
         "other fields": OTHER_FIELDS,
         "bonus": feynman(data / "feynman" / "BonusEquations.csv"),
     }
-    with ProcessPoolExecutor(2) as pool:
+    with ProcessPoolExecutor(CORES) as pool:
         for title, laws in sets.items():
-            for noise in (0, 0.01):
+            for noise in (0, 0.01) if title == "Feynman" else (0,):
                 keys = {f"{law.name}/{noise}": law for law in laws}
                 jobs = {
                     k: pool.submit(attempt, law, noise, seconds)

@@ -5,6 +5,7 @@
 Each measurement has one core. They are stored as they finish; delete a file in RESULTS to redo it.
 """
 
+import gc
 import sys
 import time
 from concurrent.futures import ProcessPoolExecutor
@@ -13,7 +14,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import regression_peers as peers
-from common import Split, Store, held_out_sets, numeric_split, r2, regression_sets
+from common import CORES, Split, Store, held_out_sets, numeric_split, r2, regression_sets
 
 from semgp import SemanticRegressor
 
@@ -64,13 +65,14 @@ def ensemble(split: Split, seed: int) -> dict:
 def warm_up() -> None:
     X = np.random.default_rng(0).random((200, 3))
     SemanticRegressor(effort=0.05).fit(X, np.sin(9 * X).sum(axis=1)).predict(X)
+    gc.freeze()  # A collection of all the imported libraries takes a third of a short run.
 
 
 def measure(data: Path, results: Path) -> dict[str, pd.DataFrame]:
     tables = {}
     warm_up()
     jobs = [peers.operon, peers.rils_rols, peers.black_boxes, sprint, quarter, default, ensemble]
-    with ProcessPoolExecutor(2, initializer=warm_up) as pool:
+    with ProcessPoolExecutor(CORES, initializer=warm_up) as pool:
         for job in jobs:
             store = Store(results / f"{job.__name__}.jsonl")
             pending = {

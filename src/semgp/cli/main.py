@@ -10,11 +10,11 @@ from typing import Annotated
 import typer
 
 import semgp
-from semgp.cli import fit, predict, show
+from semgp.cli import fit, predict, show, synth
 from semgp.errors import InputError
 
 app = typer.Typer(add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
-for command in (fit.fit, predict.predict, show.show):
+for command in (fit.fit, predict.predict, show.show, synth.synth):
     app.command()(command)
 
 

@@ -1,6 +1,10 @@
 """Options that several commands share."""
 
 import ast
+import contextlib
+import functools
+import sys
+from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -38,6 +42,16 @@ def output_option(what: str) -> Any:
 def load_model(path: Path, size: int | None) -> "Model":
     model: Model = semgp.load(path)
     return model if size is None else model.at_size(size)
+
+
+@contextlib.contextmanager
+def compile_notice() -> Iterator[None]:
+    """On a terminal, explain the wait of a first run."""
+    from semgp.compiled.jit import COMPILING, compile_clock
+
+    tell = functools.cache(lambda: print(f"semgp: {COMPILING}", file=sys.stderr))
+    with compile_clock.announcing(tell if sys.stderr.isatty() else lambda: None):
+        yield
 
 
 def parse_assignments(assignments: list[str] | None) -> dict[str, Any]:

@@ -9,7 +9,7 @@ import functools
 import hashlib
 import inspect
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
@@ -19,6 +19,7 @@ from numba.extending import register_jitable
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
+COMPILING = "compiling, on the first run only"
 _PACKAGE = Path(__file__).parents[1]
 _OPTIONS = {"error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
 
@@ -46,7 +47,8 @@ def inlined(function: Function) -> Function:
 @functools.cache
 def _source_digest(folder: Path) -> str:
     """A hash of all the code that a kernel in this folder can call."""
-    folders = {folder, _PACKAGE / "compiled", _PACKAGE / "expr", _PACKAGE / "search"}
+    folders = {folder, folder.parent, *(_PACKAGE / name for name in ("compiled", "expr", "search"))}
+    folders -= {_PACKAGE}
     sources = sorted(path for each in folders for path in each.glob("*.py"))
     return hashlib.sha256(b"".join(path.read_bytes() for path in sources)).hexdigest()[:12]
 
@@ -56,12 +58,20 @@ class _CompileClock(event.Listener):  # type: ignore[misc]
 
     def __init__(self) -> None:
         self.seconds = 0.0
-        self.announce: Callable[[], None] = lambda: None
+        self._announce: Callable[[], None] = lambda: None
         self._starts: list[float] = []
+
+    @contextlib.contextmanager
+    def announcing(self, announce: Callable[[], None]) -> Iterator[None]:
+        before, self._announce = self._announce, announce
+        try:
+            yield
+        finally:
+            self._announce = before
 
     def on_start(self, _: object) -> None:
         if not self._starts:
-            self.announce()
+            self._announce()
         self._starts.append(time.monotonic())
 
     def on_end(self, _: object) -> None:

@@ -39,7 +39,7 @@ class Lanes:
         return Lanes(self.builder, self.builder.fneg(self.value))
 
     def __invert__(self) -> "Lanes":
-        return Lanes(self.builder, self.builder.not_(self.value))
+        return self ^ -1
 
     def __abs__(self) -> "Lanes":
         return self.call("fabs")
@@ -65,8 +65,7 @@ class Lanes:
     def mend(self, condition: "Lanes", slow: Callable[[], "Lanes"]) -> "Lanes":
         """Like `replace`, for rare cases: `slow` runs only if some lane needs it."""
         builder, before = self.builder, self.builder.block
-        flags = builder.bitcast(condition.value, ir.IntType(self.width))
-        with builder.if_then(builder.icmp_unsigned("!=", flags, flags.type(0)), likely=False):
+        with builder.if_then(condition.any_bit().is_odd().value, likely=False):
             mended = self.replace(condition, slow())
             inside = builder.block
         merged = builder.phi(self.value.type)
@@ -75,7 +74,7 @@ class Lanes:
         return Lanes(builder, merged)
 
     def call(self, name: str, *others: Number) -> "Lanes":
-        """One of LLVM's floating-point intrinsics."""
+        """One of LLVM's intrinsics."""
         operands = self._matched(*others)
         kind = operands[0].type
         suffix = getattr(kind, "element", kind).intrinsic_name
@@ -85,8 +84,8 @@ class Lanes:
         function = self.builder.module.declare_intrinsic(f"llvm.{name}.{suffix}", (), signature)
         return Lanes(self.builder, self.builder.call(function, operands))
 
-    def like(self, number: Number) -> "Lanes":
-        """The number in every lane."""
+    def like(self, number: Any) -> "Lanes":
+        """The number in every lane, or a list with one for each."""
         return Lanes(self.builder, self._matched(number)[1])
 
     def as_bits(self) -> "Lanes":
@@ -102,16 +101,25 @@ class Lanes:
         kind = ir.VectorType(element, self.width) if self.width > 1 else element
         return Lanes(self.builder, getattr(self.builder, instruction)(self.value, kind))
 
-    def total(self) -> "Lanes":
-        """The sum of the lanes, in a fixed order."""
+    def fold(self, instruction: str) -> "Lanes":
+        """Combine the lanes into one number, in a fixed order."""
         value, index = self.value, ir.IntType(32)
         while (half := value.type.count // 2) > 0:
             masks = (ir.VectorType(index, half)(list(range(k, k + half))) for k in (0, half))
-            value = self.builder.fadd(
-                *(self.builder.shuffle_vector(value, value, m) for m in masks)
-            )
-        single = Lanes(self.builder, self.builder.extract_element(value, index(0)))
-        return single.cast("fpext", ir.DoubleType())
+            halves = (self.builder.shuffle_vector(value, value, mask) for mask in masks)
+            value = getattr(self.builder, instruction)(*halves)
+        return Lanes(self.builder, self.builder.extract_element(value, index(0)))
+
+    def any_bit(self) -> "Lanes":
+        """The integer 1 if any lane has a bit set, and otherwise 0."""
+        builder = self.builder
+        is_set = builder.icmp_unsigned("!=", self.value, self.value.type(None))
+        flags = builder.bitcast(is_set, ir.IntType(self.width))
+        found = builder.icmp_unsigned("!=", flags, flags.type(0))
+        return Lanes(builder, builder.zext(found, ir.IntType(64)))
+
+    def rotate(self, places: Number) -> "Lanes":
+        return self.call("fshl", self, places)
 
     @property
     def width(self) -> int:
@@ -126,7 +134,9 @@ class Lanes:
     def _spread(self, number: Number) -> Any:
         kind = self.value.type
         if not isinstance(number, Lanes):
-            return kind([number] * self.width if self.width > 1 else number)
+            return kind(
+                [number] * self.width if self.width > 1 and not isinstance(number, list) else number
+            )
         if number.width == self.width:
             return number.value
         index = ir.IntType(32)

@@ -48,7 +48,9 @@ class Row:
         return Lanes(self.builder, self.builder.load(self._at(step), align=1))
 
     def __setitem__(self, step: Step, lanes: Lanes) -> None:
-        self.builder.store(lanes.cast("fptrunc", self.element).value, self._at(step), align=1)
+        is_narrower = self.element == ir.FloatType()
+        stored = lanes.cast("fptrunc", self.element) if is_narrower else lanes
+        self.builder.store(stored.value, self._at(step), align=1)
 
     def _at(self, step: Step) -> Any:
         vector = ir.VectorType(self.element, step.width)
@@ -64,13 +66,16 @@ class Sum:
         self._cell = cgutils.alloca_once_value(row.builder, ir.VectorType(row.element, width)(None))
 
     def add(self, a: Lanes, b: Lanes) -> None:
-        self._builder.store(a.fma(b, self._lanes()).value, self._cell)
+        self.set(a.fma(b, self.lanes()))
 
     def result(self) -> Lanes:
-        return self._lanes().total()
+        return self.lanes().fold("fadd").cast("fpext", ir.DoubleType())
 
-    def _lanes(self) -> Lanes:
+    def lanes(self) -> Lanes:
         return Lanes(self._builder, self._builder.load(self._cell))
+
+    def set(self, lanes: Lanes) -> None:
+        self._builder.store(lanes.value, self._cell)
 
 
 def steps(count: Lanes, width: int = LANES) -> Iterator[Step]:
@@ -78,6 +83,10 @@ def steps(count: Lanes, width: int = LANES) -> Iterator[Step]:
     index = count.value.type
     with cgutils.for_range_slice(count.builder, index(0), count.value, index(width)) as (offset, _):
         yield Step(offset, width)
+
+
+def step_at(offset: Lanes, width: int) -> Step:
+    return Step(offset.value, width)
 
 
 def cases(code: Lanes, table: Mapping[Any, Case]) -> Iterator[Case]:
@@ -108,12 +117,15 @@ class Outcome:
         return Lanes(self._builder, self._builder.load(self._cell))
 
 
-def vectorized(returns: int = 0) -> Callable[[Callable[..., Any]], Callable[..., Any]]:
+def vectorized(
+    returns: int = 0, integers: bool = False
+) -> Callable[[Callable[..., Any]], Callable[..., Any]]:
     """Make a function of `Row`s and `Lanes` callable from kernels, with addresses and numbers.
 
-    `returns` is how many floats it returns. Tuples of arguments arrive as tuples.
+    `returns` is how many floats, or `integers`, it returns. Tuples of arguments arrive as tuples.
     """
-    result = {0: types.none, 1: types.float64}.get(returns, types.UniTuple(types.float64, returns))
+    number = types.int64 if integers else types.float64
+    result = {0: types.none, 1: number}.get(returns, types.UniTuple(number, returns))
 
     def decorate(function: Callable[..., Any]) -> Callable[..., Any]:
         def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:

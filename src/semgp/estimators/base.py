@@ -12,9 +12,9 @@ import pandas as pd
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from semgp import parameters
 from semgp.compiled.memory import Array
 from semgp.compiled.team import Team
-from semgp.estimators import parameters
 from semgp.estimators.progress import progress_bar
 from semgp.estimators.training import Training
 from semgp.expr.graph import Graph
@@ -70,7 +70,7 @@ class FormulaEstimator(BaseEstimator):  # type: ignore[misc]
             Team(threads) as team,
             progress_bar(budget, show=bool(self.verbose)) as observe,
         ):
-            yield Run(_seed_from(self.random_state), budget, team, observe)
+            yield Run(parameters.seed_from(self.random_state), budget, team, observe)
         self.interrupted_ = budget.interrupted
         if budget.interrupted:
             warnings.warn("the search was interrupted; the model is the best so far", stacklevel=4)
@@ -116,15 +116,6 @@ def _mean(total: int, count: int) -> float:
 def _exact(values: Sequence[float], dtype: type, limit: int) -> Any:
     """Python's integers, where a machine type cannot hold the values."""
     return np.array(values, dtype) if max(values) < limit else pd.Series(values, dtype=object)
-
-
-def _seed_from(random_state: Any) -> int:
-    """None draws from the system, and leaves NumPy's global generator alone."""
-    if isinstance(random_state, np.random.RandomState):
-        return int(random_state.randint(2**31))
-    if random_state is None or isinstance(random_state, np.random.Generator):
-        return int(np.random.default_rng(random_state).integers(2**31))
-    return int(random_state)
 
 
 def _plain(value: Any) -> Any:

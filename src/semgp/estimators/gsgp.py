@@ -6,12 +6,11 @@ from typing import Any, ClassVar, Self
 import numpy as np
 from sklearn.base import RegressorMixin
 
-from semgp.errors import InputError
 from semgp.estimators.base import FormulaEstimator, Run, history_frame
-from semgp.estimators.parameters import CHANCE, FLAG, NONE, POSITIVE, Rule, one_of, whole
 from semgp.estimators.scaling import Scaling
 from semgp.estimators.training import Training
 from semgp.expr.operators import Op
+from semgp.parameters import CHANCE, FLAG, NONE, POSITIVE, Rule, check_rates, one_of, whole
 from semgp.search import loop, trees
 from semgp.search.gsgp.records import Settings
 from semgp.search.gsgp.search import GSGP
@@ -113,11 +112,7 @@ class GSGPRegressor(RegressorMixin, FormulaEstimator):  # type: ignore[misc]
 
     def check_parameters(self) -> None:
         super().check_parameters()
-        if self.p_crossover + self.p_mutation > 1 + 1e-12:
-            raise InputError(
-                f"p_crossover ({self.p_crossover}) and p_mutation ({self.p_mutation}) sum to more "
-                "than 1; lower one of them"
-            )
+        check_rates(self.p_crossover, self.p_mutation)
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None, eval_set: Any = None) -> Self:
         """`eval_set` is a pair (X, y) whose error `history_` follows. It steers nothing."""

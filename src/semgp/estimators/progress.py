@@ -4,13 +4,12 @@ import contextlib
 import time
 from collections.abc import Callable, Iterator
 
-from semgp.compiled.jit import compile_clock
+from semgp.compiled.jit import COMPILING, compile_clock
 from semgp.model.model import describe_size
 from semgp.search.budget import Budget
 from semgp.search.loop import Search
 
 _SECONDS_BETWEEN_UPDATES = 0.1
-_COMPILING = "compiling, on the first run only"
 
 
 @contextlib.contextmanager
@@ -37,9 +36,5 @@ def progress_bar(budget: Budget, show: bool) -> Iterator[Callable[[Search], None
                     description=f"loss {loss:.4g} with {describe_size(size)} nodes",
                 )
 
-        silent = compile_clock.announce
-        compile_clock.announce = lambda: bar.update(task, description=_COMPILING)
-        try:
+        with compile_clock.announcing(lambda: bar.update(task, description=COMPILING)):
             yield observe
-        finally:
-            compile_clock.announce = silent

@@ -10,13 +10,13 @@ from sklearn.base import RegressorMixin
 
 from semgp.errors import InputError, unknown
 from semgp.estimators.base import FormulaEstimator, Run, history_frame
-from semgp.estimators.parameters import POSITIVE, TEXTS, Rule, one_of, whole
 from semgp.estimators.starts import starting_formulas
 from semgp.estimators.training import Training
 from semgp.expr.compose import substitute
 from semgp.expr.graph import Graph
 from semgp.expr.operators import Op
 from semgp.model.model import Model
+from semgp.parameters import POSITIVE, TEXTS, Rule, one_of, whole
 from semgp.search import loop
 from semgp.search.losses import LossKind
 from semgp.search.problem import Problem

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from semgp.errors import InputError
+from semgp.documents import expect, read_document, typed
 from semgp.expr.graph import NODE, Graph, plain_node
 from semgp.expr.operators import OPERATORS, Op
 from semgp.files import PathLike, write_atomically
@@ -17,7 +17,6 @@ from semgp.model.model import Model
 
 FORMAT = "semgp-model"
 VERSION = 1
-MAX_FILE_BYTES = 1 << 30
 
 
 def save(model: Model, path: PathLike) -> None:
@@ -36,19 +35,7 @@ def save(model: Model, path: PathLike) -> None:
 
 def load(path: PathLike) -> Model:
     """Read a model that `Model.save` wrote."""
-    if Path(path).stat().st_size > MAX_FILE_BYTES:
-        raise InputError(f"{path} is larger than any model file, which holds at most 1 GiB")
-    try:
-        document = json.loads(Path(path).read_bytes())
-        _expect(document["format"] == FORMAT, "it holds something else")
-        if document["version"] > VERSION:
-            raise InputError(f"{path} was saved by a newer semgp; upgrade semgp to open it")
-        return _read_model(document)
-    except InputError:
-        raise
-    except (ValueError, LookupError, TypeError, OverflowError, RecursionError) as error:
-        cause = f"{error} is missing or unknown" if isinstance(error, KeyError) else error
-        raise InputError(f"{path} is not a semgp model, or is damaged: {cause}") from None
+    return read_document(Path(path), FORMAT, VERSION, _read_model)
 
 
 def _write_formula(model: Model) -> dict[str, Any]:
@@ -64,22 +51,22 @@ def _read_model(document: dict[str, Any]) -> Model:
     columns = tuple(map(_read_column, document["columns"]))
     shared = {
         "columns": columns,
-        "target": _typed(document["target"], str),
-        "by_name": _typed(document["by_name"], bool),
-        "settings": _typed(document["settings"], dict),
+        "target": typed(document["target"], str),
+        "by_name": typed(document["by_name"], bool),
+        "settings": typed(document["settings"], dict),
     }
 
     def read(formula: dict[str, Any], front: tuple[Model, ...] = ()) -> Model:
-        scores = {name: float(x) for name, x in _typed(formula["scores"], dict).items()}
+        scores = {name: float(x) for name, x in typed(formula["scores"], dict).items()}
         graph = _read_graph(formula, len(columns))
-        _expect(len(graph.outputs) == 1, "it has the wrong number of outputs")
+        expect(len(graph.outputs) == 1, "it has the wrong number of outputs")
         return Model(graph, scores=scores, front=front, **shared)
 
     return read(document, tuple(map(read, document["front"])))
 
 
 def _read_column(entry: dict[str, Any]) -> Column:
-    return Column(_typed(entry["name"], str), float(entry["low"]), float(entry["high"]))
+    return Column(typed(entry["name"], str), float(entry["low"]), float(entry["high"]))
 
 
 def _read_graph(formula: dict[str, Any], column_count: int) -> Graph:
@@ -96,16 +83,6 @@ def _read_graph(formula: dict[str, Any], column_count: int) -> Graph:
         if not is_sound or len(args) != arity:
             raise ValueError(f"node {len(nodes)} has bad operands")
         nodes.append(plain_node(op, args[0], 0 if op is Op.VARIABLE else args[-1], args[0]))
-    outputs = [_typed(k, int) for k in formula["outputs"]]
-    _expect(all(0 <= k < len(nodes) for k in outputs), "an output is not among its nodes")
+    outputs = [typed(k, int) for k in formula["outputs"]]
+    expect(all(0 <= k < len(nodes) for k in outputs), "an output is not among its nodes")
     return Graph(np.array(nodes, NODE), np.array(outputs, np.int64))
-
-
-def _typed(value: Any, kind: type) -> Any:
-    _expect(type(value) is kind, f"{value!r:.40} is not a {kind.__name__}")
-    return value
-
-
-def _expect(condition: bool, problem: str) -> None:
-    if not condition:
-        raise ValueError(problem)

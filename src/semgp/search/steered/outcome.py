@@ -27,6 +27,7 @@ from semgp.search.steered.validation import Front, Validation, Verdict, holder, 
 _CLAMP_NODES = 4
 _STRAYING, _SPIKING = 0.3, 1.0  # Beyond the range of the target, as a share of it.
 _NOTICEABLE = 0.005  # As a share of the loss.
+_CONFIRMED = 0.04  # As a share of the variance.
 _PROBE_ROWS = 2048
 _LINEAR_ROWS = 3000  # With more, the search itself finds any linear formula that is worth having.
 _LEAST_GAIN_A_NODE = 2e-4  # As a share of the loss.
@@ -64,7 +65,8 @@ def conclude(search: SteeredSearch, members: int) -> Outcome:
         )
     family = _best_family(search, finisher.island)
     verdict = family.verdict
-    everyone = [finisher.member(formula, family) for formula in family.front.values()]
+    finisher.heed(family)
+    everyone = [finisher.member(formula, family) for formula in finisher.trusted(family.front)]
     everyone = [member for member in everyone if member.size <= search.settings.max_size]
     if family.is_fitted:
         chosen = finisher.pick(everyone, finisher.size_limit(verdict))
@@ -117,6 +119,21 @@ class _Finisher:
         self._search, self._problem = search, search.problem
         self.island = search.final_island()
         self._range = output_range(search.problem)
+        self._law_nodes = LAW_NODES if search.is_lawlike else 0
+
+    def heed(self, family: _Family) -> None:
+        """A close fit can come from a few huge targets. A real law also holds on unseen rows."""
+        is_confirmed = (
+            family.validation.mean(family.verdict.losses) < _CONFIRMED * self.island.baseline
+        )
+        if self.island.is_exact:
+            self._law_nodes = self.island.max_size
+        elif not is_confirmed:
+            self._law_nodes //= 2
+
+    def trusted(self, front: Front) -> list[Array]:
+        limit = max(self._law_nodes, PLAIN_NODES, self._search.largest_start)
+        return [x for size, x in front.items() if size <= limit or is_tame(x, self.island.box)]
 
     def size_limit(self, verdict: Verdict) -> float:
         """A law that only the hunts found may be a little larger than the folds' stand-ins."""
@@ -204,10 +221,10 @@ class _Finisher:
     def _needs_clamp(self, formula: Array, verdict: Verdict, size: int) -> bool:
         """Only a formula that strays near the data's edge, and only if validation agrees.
 
-        A spike is rare enough for the folds to miss it, so for a long formula that spikes it is enough that
-        clamping cost them nothing. Clamping a law, even a noisy one, does cost.
+        A spike is rare enough for the folds to miss it, so for a long formula that spikes it is
+        enough that clamping cost them nothing. Clamping a law, even a noisy one, does cost.
         """
-        if not self._can_clamp or (self._search.is_lawlike and size <= LAW_NODES):
+        if not self._can_clamp or size <= self._law_nodes:
             return False
         low, high = self._range
         outputs = outputs_of(formula, self._probes)

@@ -166,6 +166,11 @@ class SteeredSearch:
         return island
 
     @property
+    def largest_start(self) -> int:
+        """A bound on the size of the user's own formulas, which may have poles nearby."""
+        return max((2 * len(start) for start in self._starts), default=0)
+
+    @property
     def is_cut_short(self) -> bool:
         return self._budget.interrupted
 
@@ -266,8 +271,8 @@ class SteeredSearch:
             island.archive.absorb(fork.archive)
 
     def _record(self) -> None:
-        islands = {Phase.FINAL: self.home} | {Phase.FOLDS: fold.island for fold in self.folds[:1]}
-        archive = islands.get(self._last_phase, self.scout).archive
+        island = self.home if self._last_phase == Phase.FINAL else self.scout
+        archive = (self.folds[0].island if self._last_phase == Phase.FOLDS else island).archive
         held, best = np.flatnonzero(np.isfinite(archive.losses)), int(archive.losses.argmin())
         loss = float(archive.losses[best])
         self.history.append(

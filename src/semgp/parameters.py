@@ -57,3 +57,20 @@ def check(values: Mapping[str, Any], rules: Mapping[str, Rule]) -> None:
     for name, rule in rules.items():
         if not rule.accepts(values[name]):
             raise InputError(f"{name} must be {rule.wording}, not {values[name]!r}")
+
+
+def check_rates(p_crossover: float, p_mutation: float) -> None:
+    if p_crossover + p_mutation > 1 + 1e-12:
+        raise InputError(
+            f"p_crossover ({p_crossover}) and p_mutation ({p_mutation}) sum to more than 1; "
+            "lower one of them"
+        )
+
+
+def seed_from(random_state: Any) -> int:
+    """None draws from the system, and leaves NumPy's global generator alone."""
+    if isinstance(random_state, np.random.RandomState):
+        return int(random_state.randint(2**31))
+    if random_state is None or isinstance(random_state, np.random.Generator):
+        return int(np.random.default_rng(random_state).integers(2**31))
+    return int(random_state)

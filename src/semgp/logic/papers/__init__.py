@@ -1,0 +1,1 @@
+"""The published methods: TDFComp and Boolean geometric semantic GP."""

@@ -1,0 +1,1 @@
+"""The default synthesiser: build exact circuits in several ways, then shrink them."""

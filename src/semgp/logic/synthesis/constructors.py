@@ -1,0 +1,113 @@
+"""The ways of building a first circuit. Each gives one that is right on every row, or none."""
+
+import functools
+import math
+from collections.abc import Callable
+
+import numpy as np
+
+from semgp.compiled.memory import Array
+from semgp.logic.netlist import Netlist
+from semgp.logic.specification import Specification
+from semgp.logic.synthesis.arithmetic import add_up, counted_literals, polynomial_circuit
+from semgp.logic.synthesis.conditional import grow_construction_set, parity
+from semgp.logic.synthesis.decomposition import Decomposer
+from semgp.logic.synthesis.diagram import diagram_circuit
+from semgp.logic.synthesis.workbench import OutOfTime, Workbench
+from semgp.logic.table import DONT_CARE, TruthTable
+
+_SAMPLE_ROWS = 8192
+_CORRECTIONS = 4
+
+
+class Constructors:
+    """The table's rows are in random order, so its first ones are a fair sample."""
+
+    def __init__(self, table: TruthTable, specification: Specification) -> None:
+        self._table, self._specification = table, specification
+
+    def quickest(self, rng: np.random.Generator) -> Netlist:
+        """Never fails, and heeds no budget."""
+        if self._by_row_number is not None:
+            return polynomial_circuit(self._by_row_number) or diagram_circuit(
+                self._by_row_number, rng
+            )
+        bench, (_, on, off, _) = Workbench(self._specification, math.inf, bool), self._specification
+        pairs = zip(on, off, strict=True)
+        return bench.builder.finish(
+            [parity(bench, *pair) or bench.plain_tree(bench.input_nodes, *pair) for pair in pairs]
+        )
+
+    def repaired(self, netlist: Netlist) -> Netlist:
+        """A circuit that is right on most rows, with a tree that flips it on the others."""
+        bench, (_, on, off, _) = Workbench(self._specification, math.inf, bool), self._specification
+        outputs = bench.builder.include(netlist)
+        for k, literal in enumerate(outputs):
+            wrong = (on[k] & ~bench.signal(literal)) | (off[k] & bench.signal(literal))
+            outputs[k] = bench.builder.xor(
+                literal, bench.plain_tree(bench.input_nodes, wrong, (on[k] | off[k]) & ~wrong)
+            )
+        return bench.builder.finish(outputs)
+
+    def build(
+        self, way: int, allowance: float, must_stop: Callable[[], bool], rng: np.random.Generator
+    ) -> tuple[Netlist | None, float]:
+        """Ways take turns: conditional TDF, decomposition, plain splits. Also gives the work done.
+
+        A long table is learnt from a sample, which grows by the rows that the result gets wrong.
+        """
+        rows, work = np.arange(min(len(self._table), _SAMPLE_ROWS)), 0.0
+        for _ in range(_CORRECTIONS):
+            bench = Workbench(Specification.of(self._table, rows), allowance - work, must_stop)
+            try:
+                netlist = self._decompose(bench, way % 3, 0.6 * (allowance - work), rng)
+            except OutOfTime:
+                return None, work + bench.work
+            wrong, work = self._specification.wrong_rows(netlist), work + bench.work
+            if not len(wrong):
+                return netlist, work
+            rows = np.append(rows, wrong[:_SAMPLE_ROWS])
+        return None, work
+
+    def _decompose(
+        self, bench: Workbench, way: int, work: float, rng: np.random.Generator
+    ) -> Netlist:
+        _, on, off, _ = bench.specification
+        members, outputs = rng.permutation(bench.input_nodes).tolist(), [0] * len(on)
+        decomposer = Decomposer(bench, members, way == 1, rng)
+        # Simple outputs first, as the others can often build on them.
+        costs = [
+            bench.tree_cost(np.array(members), *pair, 200) * rng.uniform(1, 1.5)
+            for pair in zip(on, off, strict=True)
+        ]
+        for k in np.argsort(costs, kind="stable").tolist():
+            literal = parity(bench, on[k], off[k])
+            if literal is None and self._counted[k] and (way != 1 or rng.random() < 0.5):
+                terms = (
+                    [(each, 1) for each in rng.permutation(self._counted[k]).tolist()]
+                    if len(on) == 1
+                    else [(each, 1) for each in self._counted[k]]
+                )
+                count = [bit >> 1 for bit in add_up(bench.builder, terms, len(terms).bit_length())]
+                literal = Decomposer(bench, count, False, rng).solve(on[k], off[k])
+            if literal is None and way == 0:
+                grow_construction_set(bench, members, on[k], off[k], work / len(on), rng)
+            outputs[k] = decomposer.solve(on[k], off[k]) if literal is None else literal
+            if way == 0 and outputs[k] >> 1 not in (0, *members):
+                members.append(outputs[k] >> 1)
+        return bench.builder.finish(outputs)
+
+    @functools.cached_property
+    def _counted(self) -> list[list[int] | None]:
+        sample = self._table.select(np.arange(min(len(self._table), 4 * _SAMPLE_ROWS)))
+        return [counted_literals(sample, k) for k in range(len(sample.output_names))]
+
+    @functools.cached_property
+    def _by_row_number(self) -> Array | None:
+        """The outputs with input i as bit i of the row number, if most rows are listed."""
+        table, inputs = self._table, len(self._table.input_names)
+        if 1 << inputs > 1.5 * len(table):
+            return None
+        values = np.full((1 << inputs, len(table.output_names)), DONT_CARE, np.int8)
+        values[np.einsum("ri,i->r", table.inputs, 1 << np.arange(inputs))] = table.outputs
+        return values
