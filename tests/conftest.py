@@ -32,3 +32,20 @@ def cli(capsys, tmp_path, monkeypatch):
         return status, *capsys.readouterr()
 
     return call
+
+
+@pytest.fixture(scope="session")
+def messy():
+    """A table with a category, a truth value, a date and gaps, and a price that depends on all."""
+    rng, rows = np.random.default_rng(0), 300
+    days = rng.integers(0, 900, rows)
+    X = pd.DataFrame(
+        {
+            "origin": rng.choice(["usa", "japan", "europe"], rows),
+            "turbo": rng.random(rows) < 0.5,
+            "sold": pd.Timestamp("2020-01-01") + pd.to_timedelta(days, "D"),
+            "weight": np.where(rng.random(rows) < 0.2, np.nan, rng.uniform(1, 9, rows)),
+        }
+    )
+    y = 10 * (X.origin == "usa") + 3 * X.turbo + days / 100 + X.weight.fillna(20)
+    return X, (y + rng.normal(0, 0.05, rows)).rename("price")

@@ -25,6 +25,9 @@ FUNCTIONS = {
     Op.SIN: np.sin,
     Op.COS: np.cos,
     Op.ABS: np.abs,
+    Op.FILL: lambda a, b: np.where(np.isnan(a), b, a),
+    Op.EMPTY: lambda a: 1.0 * np.isnan(a),
+    Op.IS: lambda a, b: np.where(np.isnan(a), a, a == b),
 }
 
 
@@ -47,7 +50,10 @@ def count_expanded(graph):
     return count
 
 
-def expressions(ops=tuple(OPERATORS), columns=3, max_leaves=8):
+ARITHMETIC = tuple(op for op in OPERATORS if op not in (Op.FILL, Op.EMPTY, Op.IS))
+
+
+def expressions(ops=ARITHMETIC, columns=3, max_leaves=8):
     leaves = st.integers(0, columns - 1).map(variable) | st.sampled_from(
         [-2.5, -1, 0.3, 0.5, 1, 2, 3]
     ).map(constant)

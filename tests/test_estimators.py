@@ -13,12 +13,23 @@ import pytest
 from sklearn.base import clone
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
-from semgp import GSGPRegressor, InputError, SemanticRegressor, UndefinedWarning
+from semgp import (
+    GSGPClassifier,
+    GSGPRegressor,
+    InputError,
+    SemanticClassifier,
+    SemanticRegressor,
+    UndefinedWarning,
+)
 from semgp.search import loop
 
 REGRESSORS = [
     SemanticRegressor(effort=0.03, random_state=0),
     GSGPRegressor(population_size=40, generations=40, random_state=0),
+]
+CLASSIFIERS = [
+    SemanticClassifier(effort=0.02, random_state=0),
+    GSGPClassifier(population_size=40, generations=40, random_state=0),
 ]
 
 
@@ -31,7 +42,7 @@ def fingerprint(estimator, *args, **kwargs):
     return list(clone(estimator).fit(*args, **kwargs).model_.graph)
 
 
-@parametrize_with_checks(REGRESSORS)
+@parametrize_with_checks(REGRESSORS + CLASSIFIERS)
 def test_scikit_learn_conventions(estimator, check):
     check(estimator)
 

@@ -128,9 +128,9 @@ def test_a_generation_stopped_between_blocks_leaves_no_trace(problem, monkeypatc
     monkeypatch.setattr(search, "_CELLS_A_CALL", 1)
     budget = Budget()
     stopped, unbroken = start(BASE, problem, budget), start(BASE, problem)
-    budget.interrupted = True
+    budget.max_time = 0
     assert not stopped.advance()
-    budget.interrupted = False
+    budget.max_time = np.inf
     assert stopped.advance()
     assert unbroken.advance()
     assert np.array_equal(semantics(stopped), semantics(unbroken))

@@ -4,20 +4,33 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from semgp.errors import InputError, UndefinedWarning
-    from semgp.estimators.gsgp import GSGPRegressor
-    from semgp.estimators.steered import SemanticRegressor
+    from semgp.errors import DataWarning, InputError, UndefinedWarning
+    from semgp.estimators.gsgp import GSGPClassifier, GSGPRegressor
+    from semgp.estimators.steered import SemanticClassifier, SemanticRegressor
     from semgp.model.model import Model
     from semgp.model.storage import load
 
 __version__ = "0.1.0"
-__all__ = ["GSGPRegressor", "InputError", "Model", "SemanticRegressor", "UndefinedWarning", "load"]
+__all__ = [
+    "DataWarning",
+    "GSGPClassifier",
+    "GSGPRegressor",
+    "InputError",
+    "Model",
+    "SemanticClassifier",
+    "SemanticRegressor",
+    "UndefinedWarning",
+    "load",
+]
 
 # Names are imported on first use, so that the command line starts without Numba or scikit-learn.
 _HOMES = {
+    "DataWarning": "errors",
+    "GSGPClassifier": "estimators.gsgp",
     "GSGPRegressor": "estimators.gsgp",
     "InputError": "errors",
     "Model": "model.model",
+    "SemanticClassifier": "estimators.steered",
     "SemanticRegressor": "estimators.steered",
     "UndefinedWarning": "errors",
     "load": "model.storage",

@@ -8,6 +8,10 @@ class InputError(ValueError):
     """A mistake in the user's data, file or settings. The message is one line and says the mend."""
 
 
+class DataWarning(UserWarning):
+    """Rows or columns of the training data were set aside."""
+
+
 class UndefinedWarning(RuntimeWarning):
     """The formula has no value for some rows, so their prediction is NaN."""
 

@@ -12,21 +12,40 @@ from semgp.files import check_writable
 def fit(
     data: options.Data,
     target: Annotated[
-        str | None, typer.Option(metavar="COLUMN", help="What to predict. [default: the last]")
+        str | None, typer.Option(metavar="COLUMN", help="What to predict; by default the last.")
     ] = None,
     method: Annotated[str, typer.Option(metavar="NAME", help="steered or gsgp.")] = "steered",
+    task: Annotated[
+        str | None,
+        typer.Option(metavar="NAME", help="regression or classification; by default inferred."),
+    ] = None,
+    features: Annotated[str | None, options.columns_option("Use only these.")] = None,
+    drop: Annotated[str | None, options.columns_option("Leave these out.")] = None,
+    categorical: Annotated[str | None, options.columns_option("Read these as categories.")] = None,
     seconds: options.Seconds = None,
     seed: options.Seed = 0,
     jobs: options.Jobs = -1,
     assignments: options.Assignments = None,
     output: Annotated[Path | None, options.output_option("the model")] = None,
     as_json: options.AsJson = False,
+    encoding: options.Encoding = None,
+    decimal: options.Decimal = None,
+    day_first: options.DayFirst = None,
+    header: options.Header = None,
+    sheet: options.SheetName = None,
 ) -> None:
     """Find a formula for a table, and score it on rows that the search did not see."""
     check_writable(output, data)
     from semgp.cli import fitting
+    from semgp.cli.dataset import Choice, load_dataset
+    from semgp.estimators.methods import make_estimator
+    from semgp.tables.read import Reading
 
     settings = {"random_state": seed, "n_jobs": jobs, "max_time": seconds}
     settings |= options.parse_assignments(assignments)
-    result = fitting.fit_table(data, target, method, settings, output)
-    print(fitting.as_json(result) if as_json else fitting.as_text(result, output))
+    choice = Choice(target, task, features, drop, categorical)
+    dataset = load_dataset(data, choice, Reading(encoding, decimal, day_first, header, sheet))
+    result = fitting.fit_dataset(make_estimator(method, dataset.task, settings), dataset, output)
+    print(fitting.as_json(result) if as_json else fitting.as_text(result))
+    if output and not as_json:
+        print(f"\nSaved to {output}")

@@ -4,77 +4,95 @@ import dataclasses
 import json
 import math
 import sys
+import warnings
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from semgp.errors import InputError, unknown
-from semgp.estimators.methods import make_estimator
+from semgp.cli.dataset import Dataset
+from semgp.errors import DataWarning
+from semgp.estimators.base import FormulaEstimator
 from semgp.model.model import Model
 from semgp.report import terminal
-from semgp.report.assessment import Assessment, assess, score
-from semgp.tables.read import read_table
+from semgp.report.assessment import Assessment, assess, confusion, outputs_of, score
 
 _MODEL_SHARE_OF_TIME = 0.6  # The rest goes to the search that is scored.
+_MOST_CONFUSED_CLASSES = 20
 
 
 class Result(NamedTuple):
     model: Model
-    rows: int
+    data: Dataset
     training: dict[str, float]
     assessment: Assessment | None
 
 
-def fit_table(
-    data: Path, target: str | None, method: str, settings: dict[str, Any], output: Path | None
-) -> Result:
-    estimator = make_estimator(method, {"verbose": int(sys.stderr.isatty()), **settings})
-    X = read_table(data)
-    if target is not None and target not in X.columns:
-        raise unknown("column", target, X.columns)
-    if X.shape[1] < 2 or X.empty:
-        raise InputError(f"{data} needs a row of data, a target column and at least one other")
-    y = X.pop(X.columns[-1] if target is None else target)
+def fit_dataset(estimator: FormulaEstimator, data: Dataset, output: Path | None) -> Result:
     seconds = estimator.max_time
+    estimator.verbose = estimator.verbose or int(sys.stderr.isatty())
     estimator.max_time = seconds and seconds * _MODEL_SHARE_OF_TIME
-    model = estimator.fit(X, y).model_
+    with warnings.catch_warnings(action="ignore", category=DataWarning):
+        model = estimator.fit(data.X, data.y).model_
+    data.notes.extend(estimator.notes_)
     if output:  # Now, so that nothing that happens while scoring can lose it.
         model.save(output)
     estimator.max_time = seconds and seconds * (1 - _MODEL_SHARE_OF_TIME)
-    assessment = None if estimator.interrupted_ else assess(estimator, X, y)
+    assessment = None if estimator.interrupted_ else assess(estimator, data.X, data.y)
     if assessment:
         held_out = {f"held_out_{name}": x for name, x in assessment.scores["formula"].items()}
         model = dataclasses.replace(model, scores={**model.scores, **held_out})
         if output:
             model.save(output)
-    return Result(model, len(y), score(y.to_numpy(), model.predict(X)), assessment)
+    training = score(
+        data.y.to_numpy(), outputs_of(model, data.X), getattr(estimator, "classes_", None)
+    )
+    return Result(model, data, training, assessment)
 
 
-def as_text(result: Result, output: Path | None) -> str:
+def as_text(result: Result) -> str:
+    model, data, training, assessment = result
+    kind = f"classification into {len(model.classes)} classes" if model.classes else data.task
     parts = [
-        terminal.formula_lines(result.model),
-        f"This model, on the {result.rows:,} rows it was fitted to:\n"
-        + terminal.score_table({"formula": result.training}),
+        "\n".join([f"Task: {kind}, of {model.target!r}.", *data.notes]),
+        terminal.formula_lines(model),
+        f"This model, on the {len(data.y):,} rows it was fitted to:\n"
+        + terminal.score_table({"formula": training}),
     ]
-    if result.assessment:
-        parts.append(
-            f"The same search without {result.assessment.held_out_rows:,} of the rows, on those:\n"
-            + terminal.score_table(result.assessment.scores)
+    if assessment is None:
+        return "\n\n".join(
+            [*parts, "No held-out score: the rows are too few, or the run was interrupted."]
         )
-    else:
-        parts.append("No held-out score: the rows are too few, or the run was interrupted.")
-    return "\n\n".join(parts + [f"Saved to {output}"] * bool(output))
+    unseen = len(assessment.actual) + assessment.undefined_rows
+    parts.append(
+        f"The same search without {unseen:,} of the rows, on those:\n"
+        + terminal.score_table(assessment.scores)
+    )
+    if assessment.undefined_rows:
+        parts.append(
+            f"Not scored: {assessment.undefined_rows} rows where its formula was undefined."
+        )
+    if 0 < len(model.classes) <= _MOST_CONFUSED_CLASSES:
+        counts = confusion(assessment)
+        rows = [[str(label), *map(str, row)] for label, row in counts.iterrows()]
+        parts.append(terminal.table([["actual \\ predicted", *map(str, counts.columns)], *rows]))
+    return "\n\n".join(parts)
 
 
 def as_json(result: Result) -> str:
-    model, assessment = result.model, result.assessment
+    model, data, training, assessment = result
     summary = {
+        "task": data.task,
         "target": model.target,
+        "classes": model.classes,
         "formula": str(model),
         "size": model.size,
         "graph_size": model.graph_size,
-        "rows": result.rows,
-        "train": result.training,
-        "held_out": assessment and {"rows": assessment.held_out_rows, **assessment.scores},
+        "rows": len(data.y),
+        "train": training,
+        "held_out": assessment and {"rows": len(assessment.actual), **assessment.scores},
+        "confusion": confusion(assessment).to_numpy().tolist()
+        if assessment and model.classes
+        else None,
+        "notes": data.notes,
         "settings": model.settings,
     }
     return json.dumps(_without_nan(summary), indent=2)

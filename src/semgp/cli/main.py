@@ -11,7 +11,7 @@ import typer
 
 import semgp
 from semgp.cli import fit, predict, show, synth
-from semgp.errors import InputError
+from semgp.errors import InputError, UndefinedWarning
 
 app = typer.Typer(add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
 for command in (fit.fit, predict.predict, show.show, synth.synth):
@@ -32,6 +32,7 @@ def run(arguments: Sequence[str] | None = None) -> int:
     """Run a command and return its exit status. A user's mistake is one line and status 2."""
     try:
         with warnings.catch_warnings():
+            warnings.simplefilter("default", UndefinedWarning)
             warnings.showwarning = lambda message, *_, **__: _tell("warning", message)
             return app(arguments, prog_name="semgp", standalone_mode=False) or 0
     except typer.TyperException as error:

@@ -12,6 +12,7 @@ import typer
 
 import semgp
 from semgp.errors import InputError
+from semgp.files import write_atomically
 
 if TYPE_CHECKING:
     from semgp.model.model import Model
@@ -30,6 +31,15 @@ Assignments = Annotated[
 Size = Annotated[
     int | None, typer.Option(metavar="N", help="Use the front's best formula of at most N nodes.")
 ]
+Encoding = Annotated[str | None, typer.Option(metavar="NAME", help="The text's encoding.")]
+Decimal = Annotated[str | None, typer.Option(metavar="MARK", help="The decimal mark: . or ,")]
+DayFirst = Annotated[
+    bool | None, typer.Option("--day-first/--month-first", help="How to read 01/02/2024.")
+]
+Header = Annotated[
+    bool | None, typer.Option("--header/--no-header", help="Whether the first row is names.")
+]
+SheetName = Annotated[str | None, typer.Option(metavar="NAME", help="The workbook's sheet.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
 
 _WORDS = {"true": True, "false": False, "none": None}
@@ -37,6 +47,17 @@ _WORDS = {"true": True, "false": False, "none": None}
 
 def output_option(what: str) -> Any:
     return typer.Option("--output", "-o", metavar="FILE", help=f"Write {what} here.")
+
+
+def columns_option(purpose: str) -> Any:
+    return typer.Option(metavar="COLUMNS", help=f"{purpose} Separate names with commas.")
+
+
+def deliver(content: str, output: Path | None) -> None:
+    if output:
+        write_atomically(output, content)
+    else:
+        print(content, end="")
 
 
 def load_model(path: Path, size: int | None) -> "Model":

@@ -4,24 +4,28 @@ from pathlib import Path
 from typing import Annotated
 
 from semgp.cli import options
-from semgp.files import check_writable, write_atomically
+from semgp.files import check_writable
 
 
 def predict(
     model: options.ModelFile,
     data: options.Data,
     output: Annotated[Path | None, options.output_option("the CSV")] = None,
+    keep: Annotated[str | None, options.columns_option("Carry these along.")] = None,
     size: options.Size = None,
+    encoding: options.Encoding = None,
+    decimal: options.Decimal = None,
+    day_first: options.DayFirst = None,
+    header: options.Header = None,
+    sheet: options.SheetName = None,
 ) -> None:
     """Write a CSV with a column `prediction`, one row for each row of the table."""
     check_writable(output, model, data)
-    import pandas as pd
+    from semgp.cli.predicting import predictions
+    from semgp.tables.read import Reading, read_sheet
+    from semgp.tables.write import to_csv
 
-    from semgp.tables.read import read_table
-
-    predictions = options.load_model(model, size).predict(read_table(data))
-    text = pd.DataFrame({"prediction": predictions}).to_csv(index=False, lineterminator="\n")
-    if output:
-        write_atomically(output, text)
-    else:
-        print(text, end="")
+    loaded = options.load_model(model, size)
+    cells = read_sheet(data, Reading(encoding, decimal, day_first, header, sheet))
+    with options.compile_notice():
+        options.deliver(to_csv(predictions(loaded, cells, keep)), output)

@@ -1,9 +1,11 @@
-"""What all the estimators share."""
+"""What all the estimators share. They are dataclasses, so that each setting is declared once."""
 
 import contextlib
+import dataclasses
 import math
 import warnings
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass
 from typing import Any, ClassVar, NamedTuple
 
 import joblib
@@ -15,14 +17,14 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from semgp import parameters
 from semgp.compiled.memory import Array
 from semgp.compiled.team import Team
+from semgp.errors import DataWarning
 from semgp.estimators.progress import progress_bar
 from semgp.estimators.training import Training
 from semgp.expr.graph import Graph
-from semgp.model.columns import frame_names
 from semgp.model.model import Model
 from semgp.search.budget import Budget
-from semgp.search.history import Generation
 from semgp.search.loop import Search
+from semgp.search.losses import LossKind
 
 
 class Run(NamedTuple):
@@ -32,42 +34,78 @@ class Run(NamedTuple):
     budget: Budget
     team: Team
     observe: Callable[[Search], None]
+    searches: int = 1
+    """How many searches share the call."""
+
+    def part(self, place: int, searches: int) -> "Run":
+        """For one of several searches, which gets its share of the time that is left."""
+        seed = (self.seed + place * 0x9E3779B9) % 2**63
+        return self._replace(
+            seed=seed, budget=self.budget.share(1 / (searches - place)), searches=searches
+        )
 
 
+class Target(NamedTuple):
+    values: Array
+    loss: LossKind
+    test: tuple[Array, Array] | None
+    """Rows of columns, and their targets, whose loss the history follows."""
+
+
+class Formula(NamedTuple):
+    graph: Graph
+    scores: Mapping[str, float]
+
+    @property
+    def size(self) -> int:
+        return sum(self.graph.sizes)
+
+
+@dataclass(frozen=True)
+class Found:
+    chosen: Formula
+    front: list[Formula]
+    history: pd.DataFrame
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
 class FormulaEstimator(BaseEstimator):  # type: ignore[misc]
     _rules: ClassVar[Mapping[str, parameters.Rule]]
-    random_state: Any
-    n_jobs: int | None
-    max_time: float | None
-    verbose: int
-    model_: Model
+
+    random_state: Any = None
+    n_jobs: int | None = None
+    max_time: float | None = None
+    verbose: int = 0
 
     def check_parameters(self) -> None:
         """Raise InputError for a setting that `fit` would refuse."""
         parameters.check(vars(self), {**parameters.COMMON, **self._rules})
 
-    def predict(self, X: Any) -> Array:
-        """Arrays are read by position, and data frames by column name."""
-        check_is_fitted(self)
-        return self.model_.predict(self._checked(X))
-
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "model_")
 
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = True
+        return tags
+
+    def _search(self, data: Training, target: Target, run: Run) -> Found:
+        raise NotImplementedError
+
     def _checked(self, X: Any) -> Any:
-        if self.model_.by_name and frame_names(X):
+        check_is_fitted(self)
+        if hasattr(X, "columns") or any(column.kind != "number" for column in self.model_.columns):
             return X
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", "X .* feature names")
-            return validate_data(self, X, reset=False, dtype=np.float64)
+            return validate_data(self, X, reset=False, dtype=np.float64, ensure_all_finite=False)
 
     @contextlib.contextmanager
     def _running(self) -> Iterator[Run]:
         self.check_parameters()
-        threads = joblib.effective_n_jobs(self.n_jobs or 1)
         with (
             Budget(self.max_time) as budget,
-            Team(threads) as team,
+            Team(joblib.effective_n_jobs(self.n_jobs or 1)) as team,
             progress_bar(budget, show=bool(self.verbose)) as observe,
         ):
             yield Run(parameters.seed_from(self.random_state), budget, team, observe)
@@ -75,51 +113,41 @@ class FormulaEstimator(BaseEstimator):  # type: ignore[misc]
         if budget.interrupted:
             warnings.warn("the search was interrupted; the model is the best so far", stacklevel=4)
 
-    def _model(self, graph: Graph, data: Training, run: Run, scores: Mapping[str, float]) -> Model:
+    def _deliver(
+        self, found: Found, data: Training, run: Run, classes: tuple[Any, ...] = ()
+    ) -> None:
         settings = {name: _plain(value) for name, value in self.get_params().items()}
         settings |= {"estimator": type(self).__name__, "random_state": run.seed}
         del settings["n_jobs"], settings["verbose"]
-        return Model(graph, data.columns, data.target_name, data.by_name, scores, settings)
+        labels = tuple(map(_plain, classes))
 
-    def _remember_columns(self, data: Training) -> None:
-        self.n_features_in_ = len(data.columns)
+        def wrap(formula: Formula) -> Model:
+            return Model(
+                formula.graph,
+                data.columns,
+                data.target_name,
+                data.by_name,
+                labels,
+                formula.scores,
+                settings,
+            )
+
+        self.model_: Model = dataclasses.replace(
+            wrap(found.chosen), front=tuple(map(wrap, found.front))
+        )
+        self.history_, self.n_features_in_ = found.history, len(data.columns)
+        if found.front:
+            self.front_ = list(self.model_.front)
         self.__dict__.pop("feature_names_in_", None)
         if data.by_name:
             self.feature_names_in_ = np.array([column.name for column in data.columns], object)
-
-
-def history_frame(
-    history: Sequence[Generation], unit: float, extra_size: int, has_test: bool
-) -> pd.DataFrame:
-    """`unit` and `extra_size` undo the scaling under which the search ran."""
-    loss, test_loss, sizes, totals, counts, crossover, mutation = zip(*history, strict=True)
-    columns = {
-        "generation": np.arange(len(history)),
-        "train_rmse": unit * np.sqrt(loss),
-        **({"test_rmse": unit * np.sqrt(test_loss)} if has_test else {}),
-        "size": _exact([size + extra_size for size in sizes], np.int64, 2**63),
-        "mean_size": _exact(
-            [_mean(total + extra_size * n, n) for total, n in zip(totals, counts, strict=True)],
-            np.float64,
-            2**1000,
-        ),
-        "crossover_success": np.array(crossover),
-        "mutation_success": np.array(mutation),
-    }
-    return pd.DataFrame(columns)
-
-
-def _mean(total: int, count: int) -> float:
-    return total / count if total < 2**1000 else total // count
-
-
-def _exact(values: Sequence[float], dtype: type, limit: int) -> Any:
-    """Python's integers, where a machine type cannot hold the values."""
-    return np.array(values, dtype) if max(values) < limit else pd.Series(values, dtype=object)
+        self.notes_ = data.notes
+        for note in data.notes:
+            warnings.warn(note, DataWarning, stacklevel=3)
 
 
 def _plain(value: Any) -> Any:
-    """A parameter as JSON can hold it."""
+    """A parameter or label as JSON can hold it."""
     if isinstance(value, Mapping):
         return {str(key): _plain(item) for key, item in value.items()}
     if isinstance(value, list | tuple | set | np.ndarray):

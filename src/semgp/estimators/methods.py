@@ -3,19 +3,24 @@
 from collections.abc import Mapping
 from typing import Any
 
-from semgp.errors import unknown
+from semgp.errors import InputError, unknown
 from semgp.estimators.base import FormulaEstimator
-from semgp.estimators.gsgp import GSGPRegressor
-from semgp.estimators.steered import SemanticRegressor
+from semgp.estimators.gsgp import GSGPClassifier, GSGPRegressor
+from semgp.estimators.steered import SemanticClassifier, SemanticRegressor
 
-METHODS: dict[str, type[FormulaEstimator]] = {"steered": SemanticRegressor, "gsgp": GSGPRegressor}
+METHODS: dict[str, dict[str, type[FormulaEstimator]]] = {
+    "steered": {"regression": SemanticRegressor, "classification": SemanticClassifier},
+    "gsgp": {"regression": GSGPRegressor, "classification": GSGPClassifier},
+}
 
 
-def make_estimator(method: str, settings: Mapping[str, Any]) -> FormulaEstimator:
+def make_estimator(method: str, task: str, settings: Mapping[str, Any]) -> FormulaEstimator:
     """A checked estimator, or an InputError that says what is wrong with the settings."""
     if method not in METHODS:
         raise unknown("method", method, METHODS)
-    estimator = METHODS[method]()
+    if task not in METHODS[method]:
+        raise InputError(f"the method {method!r} does not do {task}; use steered or gsgp")
+    estimator = METHODS[method][task]()
     for name in settings.keys() - estimator.get_params():
         raise unknown(f"{method} setting", name, estimator.get_params())
     estimator.set_params(**settings).check_parameters()

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Set
 from semgp.compiled.memory import Array
 from semgp.errors import InputError
 from semgp.estimators.training import Training
-from semgp.expr.graph import Expr, Graph, constant
+from semgp.expr.graph import Expr, Graph, constant, variable
 from semgp.expr.operators import Op
 from semgp.expr.parse import parse
 from semgp.expr.simplify import tree_size
@@ -25,6 +25,7 @@ def starting_formulas(
     formulas = []
     for text in [texts] if isinstance(texts, str) else texts or ():
         expression = parse(text, [column.name for column in data.columns])
+        expression = _on_features(expression, data)
         if tree_size(expression) > max_size:
             raise InputError(
                 f"the initial formula {text!r:.80} is larger than max_size; raise that"
@@ -44,6 +45,19 @@ def starting_formulas(
             )
         formulas += versions
     return formulas
+
+
+def _on_features(expression: Expr, data: Training) -> Expr:
+    """With each column replaced by the search's feature for it, which may have its gaps filled."""
+    op, operands, value = expression
+    if op is not Op.VARIABLE:
+        return Expr(op, tuple(_on_features(operand, data) for operand in operands), value)
+    for k, feature in enumerate(data.features):
+        if feature == expression or (feature.op is Op.FILL and feature.operands[0] == expression):
+            return variable(k)
+    raise InputError(
+        f"an initial formula can use only numeric columns, not {data.columns[int(value)].name!r}"
+    )
 
 
 def _loosened(expression: Expr, exponents_too: bool) -> Expr:

@@ -1,21 +1,20 @@
-"""The steered search as a scikit-learn estimator."""
+"""The steered search as scikit-learn estimators."""
 
-import dataclasses
-import math
 import re
-from typing import Any, ClassVar, Self
+from dataclasses import dataclass
+from typing import Any, ClassVar
 
 import numpy as np
-from sklearn.base import RegressorMixin
 
 from semgp.errors import InputError, unknown
-from semgp.estimators.base import FormulaEstimator, Run, history_frame
+from semgp.estimators.base import Formula, FormulaEstimator, Found, Run, Target
+from semgp.estimators.history import history_frame, measured
 from semgp.estimators.starts import starting_formulas
+from semgp.estimators.tasks import Classifier, Regressor
 from semgp.estimators.training import Training
 from semgp.expr.compose import substitute
 from semgp.expr.graph import Graph
 from semgp.expr.operators import Op
-from semgp.model.model import Model
 from semgp.parameters import POSITIVE, TEXTS, Rule, one_of, whole
 from semgp.search import loop
 from semgp.search.losses import LossKind
@@ -31,10 +30,81 @@ _OPERATOR_NAMES = {op.name.lower(): (op,) for op in (*_ALWAYS, *SEARCHABLE)} | {
     **dict.fromkeys(("^", "**", "pow"), (Op.POW, Op.SQUARE)),
 }
 _WORK_AT_1000_ROWS = 2e9
+_WORK_FOR_ALL_CLASSES = 2.2  # In single searches.
 _FOLDS, _ENSEMBLE_FOLDS = 6, 5
 
 
-class SemanticRegressor(RegressorMixin, FormulaEstimator):  # type: ignore[misc]
+@dataclass(kw_only=True, eq=False, repr=False)
+class _SteeredMethod(FormulaEstimator):
+    _rules: ClassVar[dict[str, Rule]] = {
+        "max_size": whole(1, MAX_SIZE),
+        "operators": TEXTS,
+        "effort": POSITIVE,
+        "selection": one_of("cv", "loss"),
+        "n_models": whole(1, 100),
+        "initial_formulas": TEXTS,
+    }
+
+    max_size: int = 100
+    operators: Any = None
+    effort: float = 1.0
+    selection: str = "cv"
+    n_models: int = 1
+    initial_formulas: Any = None
+
+    def check_parameters(self) -> None:
+        super().check_parameters()
+        self._operators()
+        if self.n_models > 1 and self.selection == "loss":
+            raise InputError("n_models above 1 averages the folds' formulas; use selection='cv'")
+
+    def _search(self, data: Training, target: Target, run: Run) -> Found:
+        if target.test is not None:
+            raise InputError("the steered search validates itself, and takes no eval_set")
+        features = Graph.of(*data.features)
+        problem = data.problem(features, target.values)._replace(loss=int(target.loss))
+        starts = starting_formulas(
+            self.initial_formulas, data, problem, self._operators(), self.max_size
+        )
+        settings = self._settings(run, problem, data)
+        search = SteeredSearch(settings, problem, data.rows.groups, starts, run.budget, run.team)
+        loop.run(search, run.budget, run.observe)
+        outcome = conclude(search, self.n_models)
+
+        def wrap(member: Member) -> Formula:
+            scores = measured(target.loss, train=member.loss, validation=member.validation_loss)
+            return Formula(substitute(Graph.of(member.expression), features), scores)
+
+        history = history_frame(search.history, target.loss)
+        return Found(wrap(outcome.chosen), list(map(wrap, outcome.front)), history)
+
+    def _operators(self) -> set[Op]:
+        names = _OPERATOR_NAMES if self.operators is None else self.operators
+        chosen = set(_ALWAYS)
+        for name in re.findall(r"[^\s,]+", names) if isinstance(names, str) else names:
+            if name not in _OPERATOR_NAMES:
+                raise unknown("operator", name, _OPERATOR_NAMES)
+            chosen.update(_OPERATOR_NAMES[name])
+        return chosen
+
+    def _settings(self, run: Run, problem: Problem, data: Training) -> Settings:
+        repeats = max(2, -(-self.n_models // _ENSEMBLE_FOLDS)) if self.n_models > 1 else 1
+        growth = min(max(problem.rows, 30) / 1000, 300) ** 0.3
+        work = self.effort * _WORK_AT_1000_ROWS * growth * (2 * repeats if repeats > 1 else 1)
+        work *= min(1, _WORK_FOR_ALL_CLASSES / run.searches)
+        if run.budget.is_timed:
+            work = 1e9 * run.budget.max_time * min(run.team.size, _FOLDS)
+        max_size, folds = int(self.max_size), 0
+        if self.selection == "cv":
+            # A formula with as many constants as there are distinct rows would fit anything.
+            distinct = len(np.unique(data.rows.groups[: 4 * MAX_SIZE]))
+            max_size = min(max_size, 2 * distinct - 1 - 2 * (distinct != 3) * (distinct > 1))
+            folds = (_ENSEMBLE_FOLDS if repeats > 1 else _FOLDS) * (distinct > 1)
+        return Settings(run.seed, max_size, bits_of(self._operators()), work, folds, repeats)
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
+class SemanticRegressor(Regressor, _SteeredMethod):
     """Finds a short, accurate formula by steered semantic search.
 
     Parameters
@@ -71,100 +141,21 @@ class SemanticRegressor(RegressorMixin, FormulaEstimator):  # type: ignore[misc]
         One row for each step of the search, on the rows that the step worked on.
     """
 
-    _rules: ClassVar[dict[str, Rule]] = {
-        "max_size": whole(1, MAX_SIZE),
-        "operators": TEXTS,
-        "effort": POSITIVE,
-        "selection": one_of("cv", "loss"),
-        "n_models": whole(1, 100),
-        "initial_formulas": TEXTS,
-        "loss": one_of("squared", "huber"),
-    }
+    _rules: ClassVar[dict[str, Rule]] = _SteeredMethod._rules | {"loss": one_of("squared", "huber")}
 
-    def __init__(
-        self,
-        *,
-        max_size: int = 100,
-        operators: Any = None,
-        effort: float = 1.0,
-        selection: str = "cv",
-        n_models: int = 1,
-        initial_formulas: Any = None,
-        loss: str = "squared",
-        random_state: Any = None,
-        n_jobs: int | None = None,
-        max_time: float | None = None,
-        verbose: int = 0,
-    ) -> None:
-        self.max_size = max_size
-        self.operators = operators
-        self.effort = effort
-        self.selection = selection
-        self.n_models = n_models
-        self.initial_formulas = initial_formulas
-        self.loss = loss
-        self.random_state = random_state
-        self.n_jobs = n_jobs
-        self.max_time = max_time
-        self.verbose = verbose
+    loss: str = "squared"
 
-    def check_parameters(self) -> None:
-        super().check_parameters()
-        self._operators()
-        if self.n_models > 1 and self.selection == "loss":
-            raise InputError("n_models above 1 averages the folds' formulas; use selection='cv'")
+    def _loss_kind(self) -> LossKind:
+        return LossKind[self.loss.upper()]
 
-    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
-        with self._running() as run:
-            data = Training.of(X, y, sample_weight)
-            features = Graph.of(*data.features)
-            problem = data.problem(features, data.target)._replace(
-                loss=int(LossKind[self.loss.upper()])
-            )
-            starts = starting_formulas(
-                self.initial_formulas, data, problem, self._operators(), self.max_size
-            )
-            settings = self._settings(run, problem, data)
-            search = SteeredSearch(
-                settings, problem, data.rows.groups, starts, run.budget, run.team
-            )
-            loop.run(search, run.budget, run.observe)
-            outcome = conclude(search, self.n_models)
 
-            def wrap(member: Member) -> Model:
-                graph = substitute(Graph.of(member.expression), features)
-                return self._model(graph, data, run, self._scores(member))
+@dataclass(kw_only=True, eq=False, repr=False)
+class SemanticClassifier(Classifier, _SteeredMethod):
+    """`SemanticRegressor`'s search under the log loss, with its parameters and `class_weight`.
 
-            self.front_ = [wrap(member) for member in outcome.front]
-            self.model_ = dataclasses.replace(wrap(outcome.chosen), front=tuple(self.front_))
-            self.history_ = history_frame(search.history, 1.0, 0, has_test=False)
-            self._remember_columns(data)
-        return self
+    `max_size` holds for each class's formula.
+    """
 
-    def _scores(self, member: Member) -> dict[str, float]:
-        losses = {"train": member.loss, "validation": member.validation_loss}
-        name, convert = ("rmse", math.sqrt) if self.loss == "squared" else ("huber_loss", float)
-        return {f"{rows}_{name}": convert(x) for rows, x in losses.items() if not math.isnan(x)}
+    _rules: ClassVar[dict[str, Rule]] = _SteeredMethod._rules | {"loss": one_of("log")}
 
-    def _operators(self) -> set[Op]:
-        names = _OPERATOR_NAMES if self.operators is None else self.operators
-        chosen = set(_ALWAYS)
-        for name in re.findall(r"[^\s,]+", names) if isinstance(names, str) else names:
-            if name not in _OPERATOR_NAMES:
-                raise unknown("operator", name, _OPERATOR_NAMES)
-            chosen.update(_OPERATOR_NAMES[name])
-        return chosen
-
-    def _settings(self, run: Run, problem: Problem, data: Training) -> Settings:
-        repeats = max(2, -(-self.n_models // _ENSEMBLE_FOLDS)) if self.n_models > 1 else 1
-        growth = min(max(problem.rows, 30) / 1000, 300) ** 0.3
-        work = self.effort * _WORK_AT_1000_ROWS * growth * (2 * repeats if repeats > 1 else 1)
-        if self.max_time is not None:
-            work = 1e9 * self.max_time * min(run.team.size, _FOLDS)
-        max_size, folds = int(self.max_size), 0
-        if self.selection == "cv":
-            # A formula with as many constants as there are distinct rows would fit anything.
-            distinct = len(np.unique(data.rows.groups[: 4 * MAX_SIZE]))
-            max_size = min(max_size, 2 * distinct - 1 - 2 * (distinct != 3) * (distinct > 1))
-            folds = (_ENSEMBLE_FOLDS if repeats > 1 else _FOLDS) * (distinct > 1)
-        return Settings(run.seed, max_size, bits_of(self._operators()), work, folds, repeats)
+    loss: str = "log"

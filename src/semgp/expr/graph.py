@@ -1,6 +1,6 @@
 """The expression graph: nodes in an array, operands before their users, equal parts shared."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple, TypeVar
@@ -80,12 +80,26 @@ class Graph:
             op, arity = kinds[code]
             yield op, (left, right)[:arity], left if op is Op.VARIABLE else shift
 
-    def fold(self, visit: Callable[[Op, Sequence[Value], float], Value]) -> list[Value]:
-        """Give each node a result from its operands' results, and return the outputs'."""
+    def fold(
+        self, visit: Callable[[Op, Sequence[Value], float], Value], given: Mapping[int, Value] = {}
+    ) -> list[Value]:
+        """Give each node a result, `given` or from its operands' results. Return the outputs'."""
         results: list[Value] = []
-        for op, operands, value in self:
-            results.append(visit(op, [results[k] for k in operands], value))
+        for place, (op, operands, value) in enumerate(self):
+            results.append(
+                given[place] if place in given else visit(op, [results[k] for k in operands], value)
+            )
         return [results[k] for k in self.outputs]
+
+    def category_tests(self) -> dict[int, tuple[int, int]]:
+        """For each node that tests a category, its column and the level's place."""
+        places = np.flatnonzero(self.nodes["op"] == Op.IS)
+        columns, levels = (
+            self.nodes[self.nodes["left"][places]],
+            self.nodes[self.nodes["right"][places]],
+        )
+        tests = zip(columns["left"].tolist(), map(int, levels["shift"]), strict=True)
+        return dict(zip(places.tolist(), tests, strict=True))
 
     @cached_property
     def sizes(self) -> list[int]:

@@ -29,16 +29,19 @@ class Op(IntEnum):
     POW = 7
     MIN = 8
     MAX = 9
-    NEG = 10
-    SQUARE = 11
-    SQRT = 12
-    EXP = 13
-    LOG = 14
-    TANH = 15
-    LOGISTIC = 16
-    SIN = 17
-    COS = 18
-    ABS = 19
+    FILL = 10
+    IS = 11
+    NEG = 12
+    SQUARE = 13
+    SQRT = 14
+    EXP = 15
+    LOG = 16
+    TANH = 17
+    LOGISTIC = 18
+    SIN = 19
+    COS = 20
+    ABS = 21
+    EMPTY = 22
 
 
 class Binding(IntEnum):
@@ -55,11 +58,11 @@ class Binding(IntEnum):
 class Operator:
     arity: int
     value: Callable[[Lanes, Lanes], Lanes]
-    slopes: Callable[[Lanes, Lanes, Lanes], tuple[Number, ...]]
-    """The derivative by each operand, given the operands and the value."""
     text: str
     sympy: Callable[..., Any]
     """Given the SymPy module and the operands."""
+    slopes: Callable[[Lanes, Lanes, Lanes], tuple[Number, ...]] = lambda a, b, v: ()
+    """The derivative by each operand, given the operands and the value."""
     bounds: Callable[["Operator", Range, Range], Range] = ranges.at_corners
     """The values over ranges of operands; NaN if they hold a pole or leave the domain."""
     binding: Binding = Binding.ATOM
@@ -244,5 +247,25 @@ OPERATORS: dict[Op, Operator] = {
         bounds=ranges.turning_at_zero,
         text="abs({0})",
         sympy=lambda s, a: s.Abs(a),
+    ),
+    # These three read a column directly, so no search differentiates them.
+    Op.FILL: Operator(
+        arity=2,
+        value=lambda a, b: a.replace(a.is_nan(), b),
+        text="fill({0}, {1})",
+        sympy=lambda s, a, b: s.Piecewise((b, s.Ne(a, a, evaluate=False)), (a, True)),
+    ),
+    Op.EMPTY: Operator(
+        arity=1,
+        value=lambda a, _: _one_if(a.is_nan(), a),
+        text="[{0} is empty]",
+        sympy=lambda s, a: s.Piecewise((1, s.Ne(a, a, evaluate=False)), (0, True)),
+    ),
+    # The second operand is a category's place among its column's levels.
+    Op.IS: Operator(
+        arity=2,
+        value=lambda a, b: _one_if(a.equals(b), a).replace(a.is_nan(), a),
+        text="[{0} = {1}]",
+        sympy=lambda s, a, b: s.Piecewise((1, s.Eq(a, b, evaluate=False)), (0, True)),
     ),
 }

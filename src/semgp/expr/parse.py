@@ -12,7 +12,7 @@ from semgp.expr.operators import OPERATORS, Op
 MAX_LENGTH = 10_000
 
 _INFIX = {ast.Add: Op.ADD, ast.Sub: Op.SUB, ast.Mult: Op.MUL, ast.Div: Op.DIV, ast.Pow: Op.POW}
-_FUNCTIONS = {op.name.lower(): op for op in OPERATORS} | {"ln": Op.LOG}
+_FUNCTIONS = {op.name.lower(): op for op in OPERATORS if op is not Op.IS} | {"ln": Op.LOG}
 _TOKEN = re.compile(
     r"`(?P<quoted>(?:[^`]|``)*)`|(?P<number>\d[\d.]*(?:[eE][+-]?\d+)?)|(?P<word>\w+)(?P<call>\s*\()?"
 )

@@ -1,6 +1,6 @@
 """Expressions as SymPy objects."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import sympy
@@ -10,7 +10,9 @@ from semgp.expr.numbers import decimal, exact_numbers
 from semgp.expr.operators import OPERATORS, Op
 
 
-def to_sympy(graph: Graph, names: Sequence[str]) -> list[Any]:
+def to_sympy(graph: Graph, names: Sequence[str], given: Mapping[int, str] = {}) -> list[Any]:
+    """A node whose text is `given` becomes a symbol of that name."""
+
     def convert(op: Op, operands: Sequence[Any], value: float) -> Any:
         if op is Op.VARIABLE:
             return sympy.Symbol(names[int(value)])
@@ -18,7 +20,7 @@ def to_sympy(graph: Graph, names: Sequence[str]) -> list[Any]:
             return _number(value)
         return OPERATORS[op].sympy(sympy, *operands)
 
-    return graph.fold(convert)
+    return graph.fold(convert, {k: sympy.Symbol(text) for k, text in given.items()})
 
 
 def _number(value: float) -> Any:

@@ -1,6 +1,6 @@
 """Expressions as text."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from semgp.expr.graph import Graph
 from semgp.expr.numbers import spell
@@ -15,8 +15,8 @@ def quoted(name: str) -> str:
     return "`" + visible.replace("`", "``") + "`"
 
 
-def to_text(graph: Graph, names: Sequence[str]) -> list[str]:
-    """Each output written out as a tree. The caller makes sure that this is short enough."""
+def to_text(graph: Graph, names: Sequence[str], given: Mapping[int, str] = {}) -> list[str]:
+    """Each output written out as a tree. Some nodes' text may be `given`."""
 
     def write(op: Op, operands: Sequence[tuple[str, int]], value: float) -> tuple[str, int]:
         if op is Op.VARIABLE:
@@ -38,4 +38,9 @@ def to_text(graph: Graph, names: Sequence[str]) -> list[str]:
         ]
         return operator.text.format(*parts), operator.binding
 
-    return [text for text, _ in graph.fold(write)]
+    return [
+        text
+        for text, _ in graph.fold(
+            write, {k: (text, int(Binding.ATOM)) for k, text in given.items()}
+        )
+    ]

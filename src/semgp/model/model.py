@@ -1,5 +1,6 @@
 """The fitted model."""
 
+import json
 import warnings
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -8,9 +9,11 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from semgp.errors import InputError, UndefinedWarning
 from semgp.expr.graph import Graph
+from semgp.expr.operators import Op
 from semgp.expr.text import quoted, to_text
 from semgp.files import PathLike
 from semgp.model.columns import Column, Matrix, to_matrix
@@ -31,6 +34,8 @@ class Model:
     target: str = "y"
     by_name: bool = True
     """False if it was fitted on an array: frames are then read by position too."""
+    classes: tuple[Any, ...] = ()
+    """The labels. Two have one formula, the second's log odds; more have one each."""
     scores: Mapping[str, float] = field(default_factory=dict)
     settings: Mapping[str, Any] = field(default_factory=dict)
     """The estimator and the parameters that reproduce it."""
@@ -61,19 +66,35 @@ class Model:
             raise InputError(f"no formula has {size} nodes or fewer; the smallest has {smallest}")
         return fitting[-1]
 
-    def predict(self, X: Any) -> Matrix:
-        """One value a row. Arrays are read by position, and data frames by column name."""
-        matrix = to_matrix(X, self.columns, self.graph.columns, self.by_name)
-        outputs = self._program(matrix)
-        if not np.isfinite(outputs).all():
-            undefined = ~np.isfinite(outputs).all(axis=0)
-            outputs[:, undefined] = np.nan
-            warnings.warn(self._explain(matrix[undefined]), UndefinedWarning, stacklevel=2)
-        result: Matrix = outputs[0]
-        return result
+    def predict(self, X: Any) -> NDArray[Any]:
+        """A value or label for each row. Arrays are read by position, frames by column name."""
+        outputs = self._outputs(X)
+        return self.classify(outputs) if self.classes else outputs
+
+    def predict_proba(self, X: Any) -> Matrix:
+        """The chance of each of `classes`, a row for each row."""
+        if not self.classes:
+            raise InputError("a regression model gives no probabilities; use predict")
+        return probabilities(self._outputs(X))
+
+    def decision_function(self, X: Any) -> Matrix:
+        """The formulas' own values: one a row, or one for each row and class."""
+        return self._outputs(X)
+
+    def classify(self, scores: Matrix, labels: NDArray[Any] | None = None) -> NDArray[Any]:
+        """The likeliest labels for `decision_function`'s scores, and None where those are NaN."""
+        table = np.column_stack([-scores, scores]) if scores.ndim == 1 else scores
+        chosen = (np.array(self.classes) if labels is None else labels)[table.argmax(axis=1)]
+        undefined = np.isnan(table[:, 0])
+        return np.where(undefined, np.array(None), chosen) if undefined.any() else chosen
 
     def to_sympy(self) -> Any:
-        """A SymPy expression, with a `Symbol` named for each column."""
+        """A SymPy expression, with a `Symbol` for each column and each category test.
+
+        More than two classes give a `Tuple` of them.
+        """
+        import sympy
+
         from semgp.expr.symbolic import to_sympy
 
         if self.size > MAX_SYMPY_SIZE:
@@ -81,7 +102,8 @@ class Model:
                 f"SymPy would write out all {describe_size(self.size)} nodes, and the limit is "
                 f"{MAX_SYMPY_SIZE:,}; fit a smaller model"
             )
-        return to_sympy(self.graph, self._names)[0]
+        first, *rest = to_sympy(self.graph, self._names, self._spelled_nodes())
+        return sympy.Tuple(first, *rest) if rest else first
 
     def save(self, path: PathLike) -> None:
         """Write the model as JSON. If that fails, an older file is left whole."""
@@ -89,16 +111,54 @@ class Model:
 
         save(self, path)
 
+    def formulas(self) -> dict[str, str]:
+        """Each formula's text, or a summary if it is too long, under the name of what it gives."""
+        if max(self.graph.sizes) <= MAX_PRINTED_SIZE:
+            texts = to_text(self.graph, self._names, self._spelled_nodes())
+        else:
+            graph = f"{len(self.variables)} variables, held in a graph of {self.graph_size:,} nodes"
+            texts = [
+                f"<a formula of {describe_size(size)} nodes in {graph}>"
+                for size in self.graph.sizes
+            ]
+        return dict(zip(self.output_names, texts, strict=True))
+
+    @property
+    def output_names(self) -> list[str]:
+        target = quoted(self.target)
+        scored = self.classes[len(self.classes) == 2 :]
+        return [f"log odds of [{target} = {_label(label)}]" for label in scored] or [target]
+
     def __str__(self) -> str:
-        if self.size <= MAX_PRINTED_SIZE:
-            return to_text(self.graph, self._names)[0]
-        return (
-            f"<a formula of {describe_size(self.size)} nodes in {len(self.variables)} variables, "
-            f"held as a graph of {self.graph_size:,} nodes>"
+        formulas = self.formulas()
+        return "\n".join(
+            f"{name} = " * (len(formulas) > 1) + text for name, text in formulas.items()
         )
 
     def __repr__(self) -> str:
-        return f"Model({quoted(self.target)} = {self})"
+        return f"Model({'; '.join(' = '.join(pair) for pair in self.formulas().items())})"
+
+    def _outputs(self, X: Any) -> Matrix:
+        matrix = to_matrix(X, self.columns, self.graph.columns, self.by_name)
+        outputs = self._program(matrix)
+        if not np.isfinite(outputs).all():
+            undefined = ~np.isfinite(outputs).all(axis=0)
+            outputs[:, undefined] = np.nan
+            warnings.warn(self._explain(matrix[undefined]), UndefinedWarning, stacklevel=3)
+        result: Matrix = outputs[0] if len(outputs) == 1 else outputs.T
+        return result
+
+    def _spelled_nodes(self) -> dict[int, str]:
+        """Category tests and dates, which the graph holds as mere numbers."""
+        nodes, spelled = self.graph.nodes, {}
+        for place in np.flatnonzero(nodes["op"] == Op.VARIABLE).tolist():
+            if (column := self.columns[nodes["left"][place]]).kind == "date":
+                spelled[place] = f"days({quoted(column.name)})"
+        for place, (k, code) in self.graph.category_tests().items():
+            level = self.columns[k].levels[code]
+            test = "is empty" if level is None else f"= {_label(level)}"
+            spelled[place] = f"[{quoted(self.columns[k].name)} {test}]"
+        return spelled
 
     @property
     def _names(self) -> list[str]:
@@ -123,6 +183,20 @@ class Model:
         ]
         detail = "; ".join(found) or f"it reads {', '.join(map(repr, self.variables))}"
         return f"the formula is undefined for {len(rows)} row(s), which get NaN ({detail})"
+
+
+def probabilities(scores: Matrix) -> Matrix:
+    """Each class's chance from its log odds against the rest, scaled so that they sum to 1."""
+    table = np.column_stack([-scores, scores]) if scores.ndim == 1 else scores
+    with np.errstate(invalid="ignore"):
+        logs = -np.logaddexp(0, -table)
+    chances = np.exp(logs - logs.max(axis=1, keepdims=True))
+    result: Matrix = chances / chances.sum(axis=1, keepdims=True)
+    return result
+
+
+def _label(label: Any) -> str:
+    return json.dumps(label, ensure_ascii=False)
 
 
 def describe_size(size: int) -> str:

@@ -4,7 +4,7 @@ import dataclasses
 import json
 import math
 from pathlib import Path
-from typing import Any
+from typing import Any, get_args
 
 import numpy as np
 
@@ -12,7 +12,7 @@ from semgp.documents import expect, read_document, typed
 from semgp.expr.graph import NODE, Graph, plain_node
 from semgp.expr.operators import OPERATORS, Op
 from semgp.files import PathLike, write_atomically
-from semgp.model.columns import Column
+from semgp.model.columns import Column, Kind
 from semgp.model.model import Model
 
 FORMAT = "semgp-model"
@@ -26,6 +26,7 @@ def save(model: Model, path: PathLike) -> None:
         "target": model.target,
         "columns": [dataclasses.asdict(column) for column in model.columns],
         "by_name": model.by_name,
+        "classes": model.classes,
         "settings": dict(model.settings),
         **_write_formula(model),
         "front": [_write_formula(member) for member in model.front],
@@ -49,7 +50,10 @@ def _write_formula(model: Model) -> dict[str, Any]:
 
 def _read_model(document: dict[str, Any]) -> Model:
     columns = tuple(map(_read_column, document["columns"]))
+    classes = tuple(typed(document["classes"], list))
+    expect(len(set(classes)) == len(classes) != 1, "its classes are not distinct")
     shared = {
+        "classes": classes,
         "columns": columns,
         "target": typed(document["target"], str),
         "by_name": typed(document["by_name"], bool),
@@ -59,14 +63,39 @@ def _read_model(document: dict[str, Any]) -> Model:
     def read(formula: dict[str, Any], front: tuple[Model, ...] = ()) -> Model:
         scores = {name: float(x) for name, x in typed(formula["scores"], dict).items()}
         graph = _read_graph(formula, len(columns))
-        expect(len(graph.outputs) == 1, "it has the wrong number of outputs")
+        expect(
+            len(graph.outputs) == (len(classes) if len(classes) > 2 else 1),
+            "it has the wrong number of outputs",
+        )
+        _check_categories(graph, columns)
         return Model(graph, scores=scores, front=front, **shared)
 
     return read(document, tuple(map(read, document["front"])))
 
 
 def _read_column(entry: dict[str, Any]) -> Column:
-    return Column(typed(entry["name"], str), float(entry["low"]), float(entry["high"]))
+    expect(entry["kind"] in get_args(Kind), "a column is of an unknown kind")
+    levels = tuple(None if level is None else typed(level, str) for level in entry["levels"])
+    return Column(
+        typed(entry["name"], str), float(entry["low"]), float(entry["high"]), entry["kind"], levels
+    )
+
+
+def _check_categories(graph: Graph, columns: tuple[Column, ...]) -> None:
+    """Categories are read by tests alone, and tests read nothing else."""
+    nodes = list(graph)
+    is_category = [op is Op.VARIABLE and columns[int(k)].kind == "category" for op, _, k in nodes]
+    for op, operands, _ in nodes:
+        expect(
+            [is_category[k] for k in operands] == [op is Op.IS, False][: len(operands)],
+            "it misreads a category",
+        )
+        if op is Op.IS:
+            (_, _, column), (kind, _, code) = (nodes[k] for k in operands)
+            expect(
+                kind is Op.CONSTANT and code in range(len(columns[int(column)].levels)),
+                "it tests an unknown category",
+            )
 
 
 def _read_graph(formula: dict[str, Any], column_count: int) -> Graph:

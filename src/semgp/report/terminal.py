@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping, Sequence
 
-from semgp.expr.text import quoted
 from semgp.model.model import Model, describe_size
 
 _FORMULA_WIDTH = 70
@@ -11,14 +10,17 @@ _LABELS = {"rmse": "RMSE", "r2": "R2"}
 
 def formula_lines(model: Model) -> str:
     size = f"{describe_size(model.size)} node{'s' * (model.size > 1)}"
-    return f"{quoted(model.target)} = {model}\n\nSize: {size}"
+    return "\n".join([*map(" = ".join, model.formulas().items()), "", f"Size: {size}"])
 
 
 def front_table(model: Model) -> str:
     metrics = list(model.front[0].scores)
     rows = [["size", *map(label, metrics), "formula"]]
     for member in model.front:
-        size, text = f"{member.size}{' *' * (member.size == model.size)}", str(member)
+        size, text = (
+            f"{member.size}{' *' * (member.size == model.size)}",
+            "; ".join(member.formulas().values()),
+        )
         text = text if len(text) <= _FORMULA_WIDTH else text[: _FORMULA_WIDTH - 3] + "..."
         rows.append([size, *(number(member.scores.get(metric)) for metric in metrics), text])
     return table(rows)

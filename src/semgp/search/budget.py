@@ -18,8 +18,18 @@ class Budget:
 
     def __init__(self, max_time: float | None = None) -> None:
         self.max_time = math.inf if max_time is None else max_time
-        self.interrupted = False
+        self._stop = threading.Event()
         self._origin = self._now()
+
+    @property
+    def interrupted(self) -> bool:
+        return self._stop.is_set()
+
+    def share(self, fraction: float) -> "Budget":
+        """A new clock, for that much of the time that is left. Ctrl-C stops both."""
+        part = Budget(max(self.max_time - self.elapsed, 1e-9) * fraction)
+        part._stop = self._stop
+        return part
 
     @property
     def is_timed(self) -> bool:
@@ -47,7 +57,7 @@ class Budget:
             signal.signal(signal.SIGINT, signal.default_int_handler)
 
     def _interrupt(self, *_: object) -> None:
-        self.interrupted = True
+        self._stop.set()
         self.__exit__()
 
     @staticmethod

@@ -12,6 +12,7 @@ from semgp.compiled.memory import Array, aligned_zeros
 from semgp.expr.graph import Expr, apply
 from semgp.expr.operators import Op
 from semgp.expr.simplify import without_inner_fractions
+from semgp.search.fronts import front_round, pareto_front
 from semgp.search.losses import LossKind
 from semgp.search.problem import Problem
 from semgp.search.steered.convert import to_expression, to_formula
@@ -59,7 +60,9 @@ class _Family(NamedTuple):
 def conclude(search: SteeredSearch, members: int) -> Outcome:
     finisher = _Finisher(search)
     if not search.folds:
-        front = _pareto([finisher.member(formula) for formula in finisher.island.front()])
+        front = pareto_front(
+            [finisher.member(formula) for formula in finisher.island.front()], _loss_of
+        )
         return Outcome(
             front, finisher.pick(front, math.inf) if search.settings.folds else front[-1]
         )
@@ -72,23 +75,14 @@ def conclude(search: SteeredSearch, members: int) -> Outcome:
         chosen = finisher.pick(everyone, finisher.size_limit(verdict))
     else:  # A shrunk formula's terms are not there to lower the training loss.
         chosen = [m for m in everyone if m.size <= finisher.size_limit(verdict)][-1]
-    rivals = [
-        m
-        for m in everyone
-        if m.size > chosen.size or (m.size < chosen.size and m.loss > chosen.loss)
-    ]
-    front = _pareto([chosen, *rivals])
+    front = front_round(chosen, everyone, _loss_of)
     if members > 1 and verdict.size > 0 and not finisher.island.is_exact:
         chosen = finisher.average(family, members)
     return Outcome(front, chosen)
 
 
-def _pareto(members: Sequence[Member]) -> list[Member]:
-    front: list[Member] = []
-    for member in sorted(members, key=lambda member: (member.size, member.loss)):
-        if not front or member.loss < front[-1].loss:
-            front.append(member)
-    return front
+def _loss_of(member: Member) -> float:
+    return member.loss
 
 
 def _best_family(search: SteeredSearch, island: Island) -> _Family:
@@ -253,7 +247,10 @@ class _Finisher:
 
     @property
     def _can_clamp(self) -> bool:
-        return all(allows(self.island.style.operators, op) for op in (Op.MIN, Op.MAX))
+        """Log odds need none: the chances that they give are bounded."""
+        return self._problem.loss != LossKind.LOGISTIC and all(
+            allows(self.island.style.operators, op) for op in (Op.MIN, Op.MAX)
+        )
 
     def _clamped(self, expression: Expr) -> Expr:
         return apply(Op.MIN, apply(Op.MAX, expression, self._range[0]), self._range[1])

@@ -1,0 +1,32 @@
+"""Fronts: formulas by rising size and strictly falling loss."""
+
+from collections.abc import Callable, Iterable
+from typing import Protocol, TypeVar
+
+
+class Sized(Protocol):
+    @property
+    def size(self) -> int: ...
+
+
+Member = TypeVar("Member", bound=Sized)
+
+
+def pareto_front(members: Iterable[Member], loss: Callable[[Member], float]) -> list[Member]:
+    front: list[Member] = []
+    for member in sorted(members, key=lambda member: (member.size, loss(member))):
+        if not front or loss(member) < loss(front[-1]):
+            front.append(member)
+    return front
+
+
+def front_round(
+    chosen: Member, members: Iterable[Member], loss: Callable[[Member], float]
+) -> list[Member]:
+    """The front that holds the chosen one, which validation may prefer to a closer fit."""
+    rivals = (
+        m
+        for m in members
+        if m.size > chosen.size or (m.size < chosen.size and loss(m) > loss(chosen))
+    )
+    return pareto_front([chosen, *rivals], loss)

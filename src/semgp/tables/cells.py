@@ -1,0 +1,158 @@
+"""What a column of text means: numbers, truth values, dates or categories."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from semgp.errors import InputError
+
+# Among words, only spellings that could hardly be a category mean "missing".
+MISSING_TEXT = ("", "NA", "N/A", "n/a", "NaN", "nan", "NULL", "null", "?", "#N/A", "<NA>", "\\N")
+_MISSING_VALUE = (
+    *(x.lower() for x in MISSING_TEXT),
+    "none",
+    "nil",
+    "missing",
+    "n.a.",
+    "nat",
+    "-",
+    "--",
+    ".",
+    "\u2013",
+    "\u2014",
+)
+_TRUTH = {"true": 1.0, "false": 0.0}
+_CURRENCY = "[$€£¥]"
+_GROUPING = " '\u00a0\u202f\u2019"
+_MONTH = "(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)"
+_TIME = r"(?:[t ,]+\d{1,2}:\d\d.*)?"
+_YEAR_FIRST = rf"\d{{4}}[-/.]\d\d?[-/.]\d\d?{_TIME}"
+_YEAR_LAST = rf"\d\d?[-/.]\d\d?[-/.](?:\d\d|\d{{4}}){_TIME}"
+_NAMED_MONTH = (
+    rf"(?:\d\d?[-. ]+{_MONTH}[a-z]*\.?|{_MONTH}[a-z]*\.? \d\d?,?)[- ]\d\d(?:\d\d)?{_TIME}"
+)
+_STRAY_SHARE = 0.5  # A column with more numbers than this is one of numbers.
+
+
+class Conventions(NamedTuple):
+    """None leaves it to the cells to tell."""
+
+    decimal: str | None = None
+    day_first: bool | None = None
+    place: Callable[[int], str] = lambda row: f"row {row + 1}"
+
+
+def _number_pattern(decimal: str) -> str:
+    group = _GROUPING + ("," if decimal == "." else ".")
+    whole = rf"(?:[1-9]\d{{0,2}}(?:[{group}]\d{{2,3}})*[{group}]\d{{3}}|\d+)"
+    digits = rf"(?:{whole}(?:[{decimal}]\d*)?|[{decimal}]\d+)(?:e[+-]?\d+)?"
+    unit = f"[ \u00a0]?(?:%|{_CURRENCY})"
+    return f"(?:{_CURRENCY} ?)?[-+\u2212]?{_CURRENCY}?(?:{digits}|inf|infinity)(?:{unit})?"
+
+
+NUMBER_PATTERNS = {mark: _number_pattern(mark) for mark in ".,"}
+
+
+def decimal_marks(text: pd.Series) -> set[str]:
+    """The marks that some cell can only be read with."""
+    cells = _present(text)
+    dot, comma = (cells.str.fullmatch(pattern) for pattern in NUMBER_PATTERNS.values())
+    if (dot | comma).mean() <= _STRAY_SHARE:
+        return set()
+    return {mark for mark, only in ((".", dot & ~comma), (",", comma & ~dot)) if only.any()}
+
+
+def plain_numbers(text: pd.Series) -> pd.Series | None:
+    """The quick way, for a column that holds nothing but numbers as programs write them."""
+    try:
+        pc.cast(pa.array(text.iloc[:100]), pa.float64())  # Failing on a long column is slow.
+        numbers = pc.cast(pa.array(text), pa.float64()).to_numpy(zero_copy_only=False)
+    except pa.ArrowInvalid:
+        return None
+    return pd.Series(numbers, text.index, name=text.name)
+
+
+def interpret(text: pd.Series, conventions: Conventions) -> pd.Series:
+    """Floats, dates or the text itself. A stray word among numbers or dates is an error."""
+    if conventions.decimal == "." and (numbers := plain_numbers(text)) is not None:
+        return numbers
+    # Each distinct cell is looked at once.
+    codes, distinct = pd.factorize(text)
+    cells = _present(pd.Series(distinct, name=text.name, dtype="str"))
+    counts = np.bincount(codes[codes >= 0], minlength=len(distinct))[cells.index]
+    kinds = [
+        ("numbers", "|".join(NUMBER_PATTERNS.values()), _numbers),
+        ("dates", f"{_YEAR_FIRST}|{_YEAR_LAST}|{_NAMED_MONTH}", _dates),
+        ("true and false", "|".join(_TRUTH), lambda cells, _: cells.map(_TRUTH)),
+    ]
+    for kind, pattern, convert in kinds:
+        fits = cells.str.fullmatch(f"(?:{pattern})").to_numpy(bool)
+        if len(cells) and (
+            counts[fits].sum() <= _STRAY_SHARE * counts.sum() or (kind[0] == "t" and not fits.all())
+        ):
+            continue
+        values = convert(cells[fits], conventions).reindex(cells.index)
+        for code in values.index[values.isna()][:1]:
+            where = conventions.place(int(text.index[np.argmax(codes == code)]))
+            raise InputError(
+                f"column {text.name!r} holds {kind}, but {where} has "
+                f"{distinct[code]!r:.40}; correct or empty that cell, or mark the column as "
+                "categorical"
+            )
+        return pd.Series(
+            values.reindex(range(len(distinct) + 1)).to_numpy()[codes], text.index, name=text.name
+        )
+    return text
+
+
+def _present(text: pd.Series) -> pd.Series:
+    cells = text.dropna().str.strip().str.lower()
+    return cells[~cells.isin(_MISSING_VALUE)]
+
+
+def _numbers(cells: pd.Series, conventions: Conventions) -> pd.Series:
+    marks = decimal_marks(cells)
+    decimal = marks.pop() if len(marks) == 1 else conventions.decimal
+    if decimal is None and not marks:
+        for cell in cells[cells.str.contains("[.,]")][:1]:
+            raise InputError(
+                f"in column {cells.name!r}, {cell} could have a decimal mark or a thousands "
+                "separator; say which with --decimal . or --decimal ,"
+            )
+    decimal = decimal or "."
+    cells = cells[cells.str.fullmatch(NUMBER_PATTERNS[decimal])]
+    bare = cells.str.replace(
+        f"[{_GROUPING}%{',' if decimal == '.' else '.'}]|{_CURRENCY}", "", regex=True
+    )
+    bare = bare.str.replace("\u2212", "-").str.replace(",", ".")
+    is_share = cells.str.endswith("%") & ~bare.str.contains("e|inf")
+    return bare.where(~is_share, bare + "e-2").astype(float)
+
+
+def _dates(cells: pd.Series, conventions: Conventions) -> pd.Series:
+    day_first, is_year_last = conventions.day_first, cells.str.fullmatch(_YEAR_LAST)
+    parts = cells[is_year_last].str.extract(r"(\d+)([-/.])(\d+)")
+    first, second = parts[0].astype(int), parts[2].astype(int)
+    if day_first is None and (first != second).any():
+        if max(first.max(), second.max()) <= 12 and (parts[1] != ".").any():
+            example = cells[is_year_last][first != second].iloc[0]
+            raise InputError(
+                f"in column {cells.name!r}, {example} could be "
+                "day first or month first; say which with --day-first or --month-first"
+            )
+        day_first = second.max() <= 12
+    cells = cells.str.upper()
+    dates = pd.to_datetime(cells[~is_year_last], format="mixed", utc=True, errors="coerce")
+    fits_order = (second if day_first else first) <= 12
+    others = pd.to_datetime(
+        cells[is_year_last][fits_order],
+        format="mixed",
+        dayfirst=bool(day_first),
+        utc=True,
+        errors="coerce",
+    )
+    return pd.concat([dates.dt.as_unit("us"), others.dt.as_unit("us")]).dt.tz_localize(None)

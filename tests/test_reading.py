@@ -1,0 +1,119 @@
+"""A file as people save it gives the clean file's table, or a message that names the cause."""
+
+import gzip
+import io
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from semgp import InputError
+from semgp.tables.read import Reading, read_sheet
+from semgp.tables.write import to_csv
+
+CLEAN = pd.DataFrame(
+    {
+        "größe": [1234.5, -0.25, np.nan, 7.0, 1e6],
+        "city": ["Zürich", "São Paulo", "Zürich", None, "Lyon, FR"],
+        "day": pd.to_datetime(
+            ["2024-01-31", "2024-02-01", None, "2023-12-05", "2024-03-09"]
+        ).as_unit("us"),
+        "y": [1.0, 2.0, 3.0, 4.0, 5.0],
+    }
+)
+CSV = CLEAN.to_csv(index=False)
+
+
+def in_memory(write):
+    buffer = io.BytesIO()
+    write(buffer)
+    return buffer.getvalue()
+
+
+def read(folder, content, **reading):
+    path = folder / "table"
+    path.write_bytes(content if isinstance(content, bytes) else content.encode())
+    sheet = read_sheet(path, Reading(**reading))
+    return sheet.typed(sheet.cells.columns).reset_index(drop=True)
+
+
+SAVED = {
+    "plain": CSV,
+    "tabs": CLEAN.to_csv(index=False, sep="\t"),
+    "pipes": CLEAN.to_csv(index=False, sep="|"),
+    "spaces": CLEAN.to_csv(index=False, sep=" ", na_rep="NA").replace("\n", "  \n "),
+    "German": CLEAN.to_csv(index=False, sep=";", decimal=",", date_format="%d.%m.%Y").replace(
+        "1234", "1.234"
+    ),
+    "thousands": CSV.replace("1234.5", '"1,234.5"'),
+    "American dates": CLEAN.to_csv(index=False, date_format="%m/%d/%Y"),
+    "named months": CLEAN.to_csv(index=False, date_format="%d %b %Y"),
+    "byte-order mark": CSV.encode("utf-8-sig"),
+    "UTF-16": CSV.encode("utf-16"),
+    "Windows": CSV.replace("\n", "\r\n").encode("cp1252"),
+    "padded": CLEAN.to_csv(index=False, sep=";").replace(";", " ; "),
+    "titles": "Survey, spring\nUnits: cm,,,\n\n" + CSV,
+    "blank rows": CSV.replace("2.0\n", "2.0\n\n,,,\n") + ",,,\n",
+    "trailing separators": CSV.replace("\n", ",\n"),
+    "spelled gaps": CLEAN.to_csv(index=False, na_rep="N/A"),
+    "gzip": gzip.compress(CSV.encode()),
+    "workbook": in_memory(lambda file: CLEAN.to_excel(file, index=False, startrow=2, startcol=1)),
+    "Parquet": in_memory(CLEAN.to_parquet),
+}
+
+
+@pytest.mark.parametrize("form", SAVED)
+def test_every_way_of_saving_gives_the_clean_table(tmp_path, form):
+    pd.testing.assert_frame_equal(read(tmp_path, SAVED[form]), CLEAN, check_exact=True)
+
+
+@pytest.mark.parametrize(
+    "content", ["1,2.5,3\n4,5,6\n", "2\n2\n1\t2.5\t3\t\n4\t5\t6\t\n", " 1   2.5  3\n 4   5    6\n"]
+)
+def test_a_file_without_a_header_loses_no_row(tmp_path, content):
+    assert read(tmp_path, content).to_dict("list") == {"x0": [1, 4], "x1": [2.5, 5], "x2": [3, 6]}
+
+
+@pytest.mark.parametrize(
+    ("content", "words", "reading", "expected"),
+    [
+        ("a;b\n1,234;1\n5,678;2\n", "--decimal", {"decimal": ","}, 1.234),
+        (
+            "a,b\n01/02/2024,1\n03/04/2024,2\n",
+            "--day-first",
+            {"day_first": True},
+            pd.Timestamp("2024-02-01"),
+        ),
+    ],
+)
+def test_an_ambiguous_file_asks_and_then_obeys(tmp_path, content, words, reading, expected):
+    with pytest.raises(InputError, match=words):
+        read(tmp_path, content)
+    assert read(tmp_path, content, **reading).a[0] == expected
+
+
+@pytest.mark.parametrize(
+    ("content", "words"),
+    [
+        ("a,b\n1,1\n\n2,2\noops,3\n4,4\n", "'a' holds numbers, but line 5 has 'oops'"),
+        ("a,b\n1,1\n2,2\n3\n4,4\n", "line 4 has 1 cells"),
+        ("a,a\n1,1\n", "two columns are named 'a'"),
+        ("\n\n", "empty"),
+        (b"PAR1 and no more", "damaged Parquet"),
+    ],
+)
+def test_a_faulty_file_is_explained(tmp_path, content, words):
+    with pytest.raises(InputError, match=words):
+        read(tmp_path, content)
+
+
+def test_other_encodings_can_be_named(tmp_path):
+    assert list(read(tmp_path, "масса,y\n1,2\n".encode("cp1251"), encoding="cp1251")) == [
+        "масса",
+        "y",
+    ]
+
+
+def test_written_text_stays_text_in_a_spreadsheet():
+    frame = pd.DataFrame({"=a": ["=1+1", "-", "-2.5", 'x,"y"', None]})
+    assert to_csv(frame) == '\'=a\n\'=1+1\n-\n-2.5\n"x,""y"""\n""\n'
