@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from semgp.cli import options
-from semgp.files import check_writable
+from semgp.files import check_writable, write_atomically
 
 
 def fit(
@@ -27,6 +27,9 @@ def fit(
     jobs: options.Jobs = -1,
     assignments: options.Assignments = None,
     output: Annotated[Path | None, options.output_option("the model")] = None,
+    report: Annotated[
+        Path | None, typer.Option(metavar="HTML", help="Write a report here.")
+    ] = None,
     as_json: options.AsJson = False,
     encoding: options.Encoding = None,
     decimal: options.Decimal = None,
@@ -36,6 +39,7 @@ def fit(
 ) -> None:
     """Find a formula for a table, and score it on rows that the search did not see."""
     check_writable(output, data)
+    check_writable(report, data, output)
     from semgp.cli import fitting
     from semgp.cli.dataset import Choice, load_dataset
     from semgp.estimators.methods import make_estimator
@@ -47,5 +51,7 @@ def fit(
     dataset = load_dataset(data, choice, Reading(encoding, decimal, day_first, header, sheet))
     result = fitting.fit_dataset(make_estimator(method, dataset.task, settings), dataset, output)
     print(fitting.as_json(result) if as_json else fitting.as_text(result))
+    if report:
+        write_atomically(report, fitting.as_page(result))
     if output and not as_json:
         print(f"\nSaved to {output}")

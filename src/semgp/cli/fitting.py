@@ -8,6 +8,8 @@ import warnings
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import pandas as pd
+
 from semgp.cli.dataset import Dataset
 from semgp.errors import DataWarning
 from semgp.estimators.base import FormulaEstimator
@@ -24,6 +26,7 @@ class Result(NamedTuple):
     data: Dataset
     training: dict[str, float]
     assessment: Assessment | None
+    history: pd.DataFrame
 
 
 def fit_dataset(estimator: FormulaEstimator, data: Dataset, output: Path | None) -> Result:
@@ -45,11 +48,11 @@ def fit_dataset(estimator: FormulaEstimator, data: Dataset, output: Path | None)
     training = score(
         data.y.to_numpy(), outputs_of(model, data.X), getattr(estimator, "classes_", None)
     )
-    return Result(model, data, training, assessment)
+    return Result(model, data, training, assessment, estimator.history_)
 
 
 def as_text(result: Result) -> str:
-    model, data, training, assessment = result
+    model, data, training, assessment, _ = result
     kind = f"classification into {len(model.classes)} classes" if model.classes else data.task
     parts = [
         "\n".join([f"Task: {kind}, of {model.target!r}.", *data.notes]),
@@ -77,8 +80,15 @@ def as_text(result: Result) -> str:
     return "\n\n".join(parts)
 
 
+def as_page(result: Result) -> str:
+    from semgp.report.page import report_page
+
+    model, data, training, assessment, history = result
+    return report_page(model, data.X, data.y, history, training, assessment, data.notes)
+
+
 def as_json(result: Result) -> str:
-    model, data, training, assessment = result
+    model, data, training, assessment, _ = result
     summary = {
         "task": data.task,
         "target": model.target,

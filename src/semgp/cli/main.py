@@ -1,5 +1,6 @@
 """The `semgp` command: its subcommands, and how they end."""
 
+import io
 import os
 import signal
 import sys
@@ -10,11 +11,11 @@ from typing import Annotated
 import typer
 
 import semgp
-from semgp.cli import fit, predict, show, synth
+from semgp.cli import export, fit, predict, show, synth
 from semgp.errors import InputError, UndefinedWarning
 
 app = typer.Typer(add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
-for command in (fit.fit, predict.predict, show.show, synth.synth):
+for command in (fit.fit, predict.predict, show.show, export.export, synth.synth):
     app.command()(command)
 
 
@@ -50,6 +51,8 @@ def main() -> None:
     # The kernels bring their own threads, and an idle BLAS pool would compete with them.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     signal.signal(signal.SIGTERM, lambda *_: signal.raise_signal(signal.SIGINT))
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
     sys.exit(run())
 
 

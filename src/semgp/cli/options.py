@@ -53,11 +53,12 @@ def columns_option(purpose: str) -> Any:
     return typer.Option(metavar="COLUMNS", help=f"{purpose} Separate names with commas.")
 
 
-def deliver(content: str, output: Path | None) -> None:
+def deliver(content: str | bytes, output: Path | None) -> None:
     if output:
         write_atomically(output, content)
     else:
-        print(content, end="")
+        sys.stdout.buffer.write(content.encode() if isinstance(content, str) else content)
+        sys.stdout.flush()
 
 
 def load_model(path: Path, size: int | None) -> "Model":

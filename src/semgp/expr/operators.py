@@ -5,8 +5,8 @@ To add one, give it a code in `Op` and a row in `OPERATORS`. The arithmetic here
 """
 
 import math
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
 from enum import IntEnum
 from typing import Any
 
@@ -61,6 +61,10 @@ class Operator:
     text: str
     sympy: Callable[..., Any]
     """Given the SymPy module and the operands."""
+    onnx: Callable[..., Any]
+    """Given a builder of ONNX nodes and the operands."""
+    spellings: Mapping[str, str] = field(default_factory=dict)
+    """For each export that differs from `text`."""
     slopes: Callable[[Lanes, Lanes, Lanes], tuple[Number, ...]] = lambda a, b, v: ()
     """The derivative by each operand, given the operands and the value."""
     bounds: Callable[["Operator", Range, Range], Range] = ranges.at_corners
@@ -98,6 +102,7 @@ OPERATORS: dict[Op, Operator] = {
         binding=Binding.SUM,
         operand_bindings=(Binding.SUM, Binding.PRODUCT),
         sympy=lambda s, a, b: a + b,
+        onnx=lambda g, a, b: g.Add(a, b),
     ),
     Op.SUB: Operator(
         arity=2,
@@ -107,6 +112,7 @@ OPERATORS: dict[Op, Operator] = {
         binding=Binding.SUM,
         operand_bindings=(Binding.SUM, Binding.PRODUCT),
         sympy=lambda s, a, b: a - b,
+        onnx=lambda g, a, b: g.Sub(a, b),
     ),
     Op.MUL: Operator(
         arity=2,
@@ -116,6 +122,8 @@ OPERATORS: dict[Op, Operator] = {
         binding=Binding.PRODUCT,
         operand_bindings=(Binding.PRODUCT, Binding.SIGN),
         sympy=lambda s, a, b: a * b,
+        onnx=lambda g, a, b: g.Mul(a, b),
+        spellings={"latex": r"{0} \cdot {1}"},
     ),
     Op.DIV: Operator(
         arity=2,
@@ -127,6 +135,13 @@ OPERATORS: dict[Op, Operator] = {
         binding=Binding.PRODUCT,
         operand_bindings=(Binding.PRODUCT, Binding.SIGN),
         sympy=lambda s, a, b: a / b,
+        onnx=lambda g, a, b: g.Div(a, g.Where(g.Equal(b, 0), math.nan, b)),
+        spellings={
+            "python": "{0}/nonzero({1})",
+            "c": "{0}/nonzero({1})",
+            "sql": "{0}/NULLIF({1}, 0)",
+            "latex": r"\frac{{{0}}}{{{1}}}",
+        },
     ),
     # The papers' protected division: x/0 is 1.
     Op.PDIV: Operator(
@@ -137,6 +152,14 @@ OPERATORS: dict[Op, Operator] = {
         cost=3,
         text="pdiv({0}, {1})",
         sympy=lambda s, a, b: s.Piecewise((1, s.Eq(b, 0, evaluate=False)), (a / b, True)),
+        onnx=lambda g, a, b: g.Where(g.And(g.Equal(b, 0), g.Equal(a, a)), 1, g.Div(a, b)),
+        spellings={
+            "python": "np.where(({1} == 0) & ({0} == {0}), 1, np.divide({0}, {1}))",
+            "c": "({1} == 0 && {0} == {0} ? 1 : {0}/{1})",
+            "sql": "(CASE WHEN {1} = 0 AND {0} IS NOT NULL THEN 1e0 ELSE {0}/NULLIF({1}, 0) END)",
+            "excel": "IF(({1})=0,1+0*({0}),({0})/({1}))",
+            "latex": r"\operatorname{{pdiv}}\left({0}, {1}\right)",
+        },
     ),
     Op.POW: Operator(
         arity=2,
@@ -148,6 +171,18 @@ OPERATORS: dict[Op, Operator] = {
         binding=Binding.POWER,
         operand_bindings=(Binding.ATOM, Binding.ATOM),
         sympy=lambda s, a, b: a**b,
+        onnx=lambda g, a, b: g.Where(
+            g.Or(g.IsNaN(g.Add(a, b)), g.And(g.Equal(a, 0), g.Less(b, 0))), math.nan, g.Pow(a, b)
+        ),
+        spellings={
+            "python": "np.where((({0} != 0) | ({1} >= 0)) & ~np.isnan({0} + {1}), "
+            "np.power({0}, {1}), np.nan)",
+            "c": "(({0} != 0 || {1} >= 0) && !isnan({0} + {1}) ? pow({0}, {1}) : NAN)",
+            "sql": "(CASE WHEN ({0} <> 0 OR {1} >= 0) AND ({0} >= 0 OR {1} = FLOOR({1})) "
+            "THEN POWER({0}, {1}) END)",
+            "excel": "IF(AND({0}<0,{1}<>INT({1})),NA(),POWER({0},{1}))",
+            "latex": "{{{0}}}^{{{1}}}",
+        },
     ),
     Op.MIN: Operator(
         arity=2,
@@ -155,6 +190,14 @@ OPERATORS: dict[Op, Operator] = {
         slopes=_either_slopes,
         text="min({0}, {1})",
         sympy=lambda s, a, b: s.Min(a, b, evaluate=False),
+        onnx=lambda g, a, b: g.Where(g.Or(g.Less(a, b), g.IsNaN(a)), a, b),
+        spellings={
+            "python": "np.minimum({0}, {1})",
+            "c": "({0} <= {1} || isnan({0}) ? {0} : {1})",
+            "sql": "(CASE WHEN {0} <= {1} THEN {0} WHEN {0} > {1} THEN {1} END)",
+            "excel": "MIN({0},{1})",
+            "latex": r"\min\left({0}, {1}\right)",
+        },
     ),
     Op.MAX: Operator(
         arity=2,
@@ -162,6 +205,14 @@ OPERATORS: dict[Op, Operator] = {
         slopes=_either_slopes,
         text="max({0}, {1})",
         sympy=lambda s, a, b: s.Max(a, b, evaluate=False),
+        onnx=lambda g, a, b: g.Where(g.Or(g.Less(b, a), g.IsNaN(a)), a, b),
+        spellings={
+            "python": "np.maximum({0}, {1})",
+            "c": "({0} >= {1} || isnan({0}) ? {0} : {1})",
+            "sql": "(CASE WHEN {0} >= {1} THEN {0} WHEN {0} < {1} THEN {1} END)",
+            "excel": "MAX({0},{1})",
+            "latex": r"\max\left({0}, {1}\right)",
+        },
     ),
     Op.NEG: Operator(
         arity=1,
@@ -171,6 +222,8 @@ OPERATORS: dict[Op, Operator] = {
         binding=Binding.SIGN,
         operand_bindings=(Binding.POWER,),
         sympy=lambda s, a: -a,
+        onnx=lambda g, a: g.Neg(a),
+        spellings={"excel": "-({0})"},
     ),
     Op.SQUARE: Operator(
         arity=1,
@@ -181,6 +234,14 @@ OPERATORS: dict[Op, Operator] = {
         binding=Binding.POWER,
         operand_bindings=(Binding.ATOM,),
         sympy=lambda s, a: a**2,
+        onnx=lambda g, a: g.Mul(a, a),
+        spellings={
+            "python": "np.square({0})",
+            "c": "square({0})",
+            "sql": "POWER({0}, 2)",
+            "excel": "POWER({0},2)",
+            "latex": "{{{0}}}^{{2}}",
+        },
     ),
     Op.SQRT: Operator(
         arity=1,
@@ -189,6 +250,13 @@ OPERATORS: dict[Op, Operator] = {
         cost=4,
         text="sqrt({0})",
         sympy=lambda s, a: s.sqrt(a),
+        onnx=lambda g, a: g.Sqrt(a),
+        spellings={
+            "python": "np.sqrt({0})",
+            "sql": "SQRT(CASE WHEN {0} >= 0 THEN {0} END)",
+            "excel": "SQRT({0})",
+            "latex": r"\sqrt{{{0}}}",
+        },
     ),
     Op.EXP: Operator(
         arity=1,
@@ -197,6 +265,8 @@ OPERATORS: dict[Op, Operator] = {
         cost=6,
         text="exp({0})",
         sympy=lambda s, a: s.exp(a),
+        onnx=lambda g, a: g.Exp(a),
+        spellings={"python": "np.exp({0})", "excel": "EXP({0})", "latex": r"\exp\left({0}\right)"},
     ),
     Op.LOG: Operator(
         arity=1,
@@ -205,6 +275,14 @@ OPERATORS: dict[Op, Operator] = {
         cost=7,
         text="log({0})",
         sympy=lambda s, a: s.log(a),
+        onnx=lambda g, a: g.Log(g.Where(g.Equal(a, 0), math.nan, a)),
+        spellings={
+            "python": "np.log(nonzero({0}))",
+            "c": "log(nonzero({0}))",
+            "sql": "LN(CASE WHEN {0} > 0 THEN {0} END)",
+            "excel": "LN({0})",
+            "latex": r"\ln\left({0}\right)",
+        },
     ),
     Op.TANH: Operator(
         arity=1,
@@ -213,6 +291,12 @@ OPERATORS: dict[Op, Operator] = {
         cost=7,
         text="tanh({0})",
         sympy=lambda s, a: s.tanh(a),
+        onnx=lambda g, a: g.Tanh(a),
+        spellings={
+            "python": "np.tanh({0})",
+            "excel": "TANH({0})",
+            "latex": r"\tanh\left({0}\right)",
+        },
     ),
     Op.LOGISTIC: Operator(
         arity=1,
@@ -221,6 +305,14 @@ OPERATORS: dict[Op, Operator] = {
         cost=7,
         text="logistic({0})",
         sympy=lambda s, a: 1 / (1 + s.exp(-a)),
+        onnx=lambda g, a: g.Div(1, g.Add(1, g.Exp(g.Neg(a)))),
+        spellings={
+            "python": "(1/(1 + np.exp(-({0}))))",
+            "c": "(1/(1 + exp(-({0}))))",
+            "sql": "(1e0/(1 + EXP(-({0}))))",
+            "excel": "(1/(1+EXP(MIN(-({0}),700))))",
+            "latex": r"\sigma\left({0}\right)",
+        },
     ),
     Op.SIN: Operator(
         arity=1,
@@ -230,6 +322,13 @@ OPERATORS: dict[Op, Operator] = {
         cost=9,
         text="sin({0})",
         sympy=lambda s, a: s.sin(a),
+        onnx=lambda g, a: g.Sin(a),
+        spellings={
+            "python": "np.sin({0})",
+            "sql": "SIN(CASE WHEN ABS({0}) < 1e308 THEN {0} END)",
+            "excel": "SIN({0})",
+            "latex": r"\sin\left({0}\right)",
+        },
     ),
     Op.COS: Operator(
         arity=1,
@@ -239,6 +338,13 @@ OPERATORS: dict[Op, Operator] = {
         cost=9,
         text="cos({0})",
         sympy=lambda s, a: s.cos(a),
+        onnx=lambda g, a: g.Cos(a),
+        spellings={
+            "python": "np.cos({0})",
+            "sql": "COS(CASE WHEN ABS({0}) < 1e308 THEN {0} END)",
+            "excel": "COS({0})",
+            "latex": r"\cos\left({0}\right)",
+        },
     ),
     Op.ABS: Operator(
         arity=1,
@@ -247,6 +353,13 @@ OPERATORS: dict[Op, Operator] = {
         bounds=ranges.turning_at_zero,
         text="abs({0})",
         sympy=lambda s, a: s.Abs(a),
+        onnx=lambda g, a: g.Abs(a),
+        spellings={
+            "python": "np.abs({0})",
+            "c": "fabs({0})",
+            "excel": "ABS({0})",
+            "latex": r"\left|{0}\right|",
+        },
     ),
     # These three read a column directly, so no search differentiates them.
     Op.FILL: Operator(
@@ -254,12 +367,28 @@ OPERATORS: dict[Op, Operator] = {
         value=lambda a, b: a.replace(a.is_nan(), b),
         text="fill({0}, {1})",
         sympy=lambda s, a, b: s.Piecewise((b, s.Ne(a, a, evaluate=False)), (a, True)),
+        onnx=lambda g, a, b: g.Where(g.IsNaN(a), b, a),
+        spellings={
+            "python": "np.where(np.isnan({0}), {1}, {0})",
+            "c": "(isnan({0}) ? {1} : {0})",
+            "sql": "COALESCE({0}, {1})",
+            "excel": "IF(ISNA({0}),{1},{0})",
+            "latex": r"\operatorname{{fill}}\left({0}, {1}\right)",
+        },
     ),
     Op.EMPTY: Operator(
         arity=1,
         value=lambda a, _: _one_if(a.is_nan(), a),
         text="[{0} is empty]",
         sympy=lambda s, a: s.Piecewise((1, s.Ne(a, a, evaluate=False)), (0, True)),
+        onnx=lambda g, a: g.Where(g.IsNaN(a), 1, 0),
+        spellings={
+            "python": "(1.0*np.isnan({0}))",
+            "c": "(isnan({0}) ? 1.0 : 0.0)",
+            "sql": "(CASE WHEN {0} IS NULL THEN 1e0 ELSE 0e0 END)",
+            "excel": "IF(ISNA({0}),1,0)",
+            "latex": r"\left[{0}\text{{ is empty}}\right]",
+        },
     ),
     # The second operand is a category's place among its column's levels.
     Op.IS: Operator(
@@ -267,5 +396,10 @@ OPERATORS: dict[Op, Operator] = {
         value=lambda a, b: _one_if(a.equals(b), a).replace(a.is_nan(), a),
         text="[{0} = {1}]",
         sympy=lambda s, a, b: s.Piecewise((1, s.Eq(a, b, evaluate=False)), (0, True)),
+        onnx=lambda g, a, b: g.Where(g.IsNaN(a), a, g.Where(g.Equal(a, b), 1, 0)),
+        spellings={
+            "python": "np.where(np.isnan({0}), np.nan, {0} == {1})",
+            "c": "(isnan({0}) ? NAN : {0} == {1})",
+        },
     ),
 }

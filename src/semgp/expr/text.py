@@ -1,10 +1,17 @@
 """Expressions as text."""
 
+import functools
 from collections.abc import Mapping, Sequence
+from typing import NamedTuple
 
 from semgp.expr.graph import Graph
 from semgp.expr.numbers import spell
-from semgp.expr.operators import OPERATORS, Binding, Op
+from semgp.expr.operators import OPERATORS, Binding, Op, Operator
+
+
+class Phrase(NamedTuple):
+    text: str
+    binding: int
 
 
 def quoted(name: str) -> str:
@@ -15,32 +22,46 @@ def quoted(name: str) -> str:
     return "`" + visible.replace("`", "``") + "`"
 
 
+def number_phrase(text: str) -> Phrase:
+    if "/" in text or "*" in text or " " in text:
+        return Phrase(text, Binding.PRODUCT)
+    return Phrase(
+        text, Binding.SIGN if text[0] == "-" else Binding.POWER if "^" in text else Binding.ATOM
+    )
+
+
+def bracketed(
+    operator: Operator, template: str, operands: Sequence[Phrase], brackets: str = "({})"
+) -> Phrase:
+    """Fill a template, with brackets where an operand needs them or starts with a second sign."""
+    parts = [
+        brackets.format(text)
+        if (binding < needed or (k and needed and text[0] == "-")) and not _is_enclosed(template, k)
+        else text
+        for k, ((text, binding), needed) in enumerate(
+            zip(operands, operator.operand_bindings, strict=False)
+        )
+    ]
+    return Phrase(template.format(*parts), operator.binding)
+
+
+@functools.cache
+def _is_enclosed(template: str, k: int) -> bool:
+    """Whether the template's own brackets hold the operand. A typeset power's base is not held."""
+    slot = f"{{{k}}}"
+    is_held = f"({slot})" in template or f"{{{{{slot}}}}}" in template.replace(f"{slot}}}}}^", "")
+    return is_held and template.count(slot) == 1
+
+
 def to_text(graph: Graph, names: Sequence[str], given: Mapping[int, str] = {}) -> list[str]:
     """Each output written out as a tree. Some nodes' text may be `given`."""
 
-    def write(op: Op, operands: Sequence[tuple[str, int]], value: float) -> tuple[str, int]:
+    def write(op: Op, operands: Sequence[Phrase], value: float) -> Phrase:
         if op is Op.VARIABLE:
-            return quoted(names[int(value)]), Binding.ATOM
+            return Phrase(quoted(names[int(value)]), Binding.ATOM)
         if op is Op.CONSTANT:
-            text = spell(value)
-            if "/" in text or "*" in text:
-                return text, Binding.PRODUCT
-            return (
-                text,
-                Binding.SIGN if value < 0 else Binding.POWER if "^" in text else Binding.ATOM,
-            )
-        operator = OPERATORS[op]
-        parts = [
-            f"({text})" if binding < needed or (k and needed and text[0] == "-") else text
-            for k, ((text, binding), needed) in enumerate(
-                zip(operands, operator.operand_bindings, strict=False)
-            )
-        ]
-        return operator.text.format(*parts), operator.binding
+            return number_phrase(spell(value))
+        return bracketed(OPERATORS[op], OPERATORS[op].text, operands)
 
-    return [
-        text
-        for text, _ in graph.fold(
-            write, {k: (text, int(Binding.ATOM)) for k, text in given.items()}
-        )
-    ]
+    phrases = graph.fold(write, {k: Phrase(text, Binding.ATOM) for k, text in given.items()})
+    return [phrase.text for phrase in phrases]

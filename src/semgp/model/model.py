@@ -1,5 +1,6 @@
 """The fitted model."""
 
+import contextlib
 import json
 import warnings
 from collections.abc import Mapping
@@ -100,10 +101,16 @@ class Model:
         if self.size > MAX_SYMPY_SIZE:
             raise InputError(
                 f"SymPy would write out all {describe_size(self.size)} nodes, and the limit is "
-                f"{MAX_SYMPY_SIZE:,}; fit a smaller model"
+                f"{MAX_SYMPY_SIZE:,}; use export('python'), which shares them"
             )
         first, *rest = to_sympy(self.graph, self._names, self._spelled_nodes())
         return sympy.Tuple(first, *rest) if rest else first
+
+    def export(self, kind: str) -> Any:
+        """Text for "python", "c", "sql", "excel" and "latex", and bytes for "onnx"."""
+        from semgp.export import export
+
+        return export(self, kind)
 
     def save(self, path: PathLike) -> None:
         """Write the model as JSON. If that fails, an older file is left whole."""
@@ -137,6 +144,12 @@ class Model:
 
     def __repr__(self) -> str:
         return f"Model({'; '.join(' = '.join(pair) for pair in self.formulas().items())})"
+
+    def _repr_latex_(self) -> str | None:
+        """Notebooks fall back on the plain form for a model too large to typeset."""
+        with contextlib.suppress(InputError):
+            return f"$$\n{self.export('latex')}\n$$"
+        return None
 
     def _outputs(self, X: Any) -> Matrix:
         matrix = to_matrix(X, self.columns, self.graph.columns, self.by_name)

@@ -43,6 +43,8 @@ def read_text(path: Path) -> str:
 
 
 def sniff(text: str) -> csv.Dialect:
+    if "\0" in text:
+        raise InputError("it holds a NUL character, so it is not text, or not in this --encoding")
     lines = text[:_SAMPLE_CHARACTERS].splitlines()[:_SAMPLE_LINES]
     found = clevercsv.Detector().detect("\n".join(lines), delimiters=list(",;\t| "))
     dialect = csv.excel()

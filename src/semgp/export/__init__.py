@@ -1,0 +1,15 @@
+"""A model in other languages. Each target is a module with a function `write`."""
+
+import importlib
+
+from semgp.errors import unknown
+from semgp.model.model import Model
+
+KINDS = ("python", "c", "sql", "excel", "latex", "onnx")
+
+
+def export(model: Model, kind: str) -> str | bytes:
+    if kind not in KINDS:
+        raise unknown("export", kind, KINDS)
+    written: str | bytes = importlib.import_module(f"semgp.export.{kind}").write(model)
+    return written

@@ -1,0 +1,76 @@
+"""One spreadsheet formula for row 2, with the model's columns in order from column A."""
+
+import itertools
+import re
+from typing import Any
+
+from semgp.errors import InputError
+from semgp.export.listing import Language, listing
+from semgp.expr.numbers import decimal
+from semgp.model.columns import Column
+from semgp.model.model import Model
+
+MAX_LENGTH, MAX_NESTING, MAX_TEXT = 8192, 64, 255
+_SERIAL_OF_1970 = 25569
+
+
+def write(model: Model) -> str:
+    def reader(k: int) -> str:
+        offset = f"-{_SERIAL_OF_1970}" if model.columns[k].kind == "date" else "+0"
+        return f'IF({cell(k)}="",NA(),{cell(k)}{offset})'  # An empty cell would count as 0.
+
+    if model.size <= MAX_LENGTH / 2:
+        tests = {
+            place: _test(cell(k), model.columns[k], code)
+            for place, (k, code) in model.graph.category_tests().items()
+        }
+        language = Language(
+            "excel",
+            lambda x: decimal(x).upper(),
+            reader,
+            str,
+            tests,
+            MAX_LENGTH,
+            names_shared=False,
+        )
+        formula = "=" + _result(model, listing(model.graph, language).outputs)
+        brackets = re.findall(r"[()]", re.sub(r'"[^"]*"', "", formula))
+        depths = itertools.accumulate(1 if bracket == "(" else -1 for bracket in brackets)
+        if len(formula) <= MAX_LENGTH and max(depths, default=0) <= MAX_NESTING:
+            return formula
+    raise InputError(
+        f"this model does not fit in an Excel formula ({MAX_LENGTH:,} characters, {MAX_NESTING} "
+        "levels); pick a smaller size, or export it to python, c, sql or onnx"
+    )
+
+
+def cell(column: int) -> str:
+    letters, rest = "", column + 1
+    while rest:
+        rest, letter = divmod(rest - 1, 26)
+        letters = chr(ord("A") + letter) + letters
+    return f"{letters}2"
+
+
+def _result(model: Model, scores: list[str]) -> str:
+    labels = list(map(_literal, model.classes))
+    if len(scores) == 1:
+        return f"IF({scores[0]}>0,{labels[1]},{labels[0]})" if labels else scores[0]
+    listed, places = ",".join(scores), ",".join(str(k + 1) for k in range(len(scores)))
+    return f"CHOOSE(MATCH(MAX({listed}),CHOOSE({{{places}}},{listed}),0),{','.join(labels)})"
+
+
+def _test(place: str, column: Column, code: int) -> str:
+    test = f"IF(EXACT({place},{_literal(column.levels[code] or '')}),1,0)"
+    return test if None in column.levels else f'IF({place}="",NA(),{test})'
+
+
+def _literal(value: Any) -> str:
+    if not isinstance(value, str):
+        return str(value).upper()
+    pieces = [
+        value[start : start + MAX_TEXT // 2] for start in range(0, len(value) or 1, MAX_TEXT // 2)
+    ]
+    return "&".join(
+        '"' + piece.replace('"', '""').replace("\n", '"&CHAR(10)&"') + '"' for piece in pieces
+    )

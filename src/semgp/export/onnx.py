@@ -1,0 +1,122 @@
+"""An ONNX model in double precision.
+
+Its input `X` has the model's columns in order. Each category column that the formula uses is
+instead a further input of strings, named as the column, with "" for an empty cell.
+"""
+
+import math
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+
+from semgp.errors import InputError
+from semgp.expr.operators import OPERATORS, Op
+from semgp.model.columns import Column
+from semgp.model.model import Model
+
+try:
+    import onnx
+except ImportError:
+    raise InputError("exporting to ONNX needs the package onnx; run `pip install onnx`") from None
+
+_OPSET, _IR_VERSION = 20, 9
+_DOUBLE, _INTEGER, _STRING = (
+    onnx.TensorProto.DOUBLE,
+    onnx.TensorProto.INT64,
+    onnx.TensorProto.STRING,
+)
+
+
+class _Network:
+    """`network.Add(a, 1.0)` adds a node and returns its output's name."""
+
+    def __init__(self, prefix: str) -> None:
+        self.graph, self._prefix = onnx.GraphProto(name="semgp"), prefix
+        self._numbers: dict[float, str] = {}
+
+    def constant(self, value: Any) -> str:
+        name = f"{self._prefix}c{len(self.graph.initializer)}"
+        if isinstance(value, float):
+            self.graph.initializer.add(name=name, data_type=_DOUBLE, double_data=[value])
+        else:
+            self.graph.initializer.append(onnx.numpy_helper.from_array(np.asarray(value), name))
+        return name
+
+    def __getattr__(self, op_type: str) -> Callable[..., str]:
+        def add(*inputs: str | float, name: str = "", **attributes: Any) -> str:
+            names = [x if isinstance(x, str) else self._number(float(x)) for x in inputs]
+            name = name or f"{self._prefix}{len(self.graph.node)}"
+            node = self.graph.node.add(op_type=op_type, input=names, output=[name])
+            if attributes:
+                node.attribute.extend(
+                    onnx.helper.make_attribute(*pair) for pair in attributes.items()
+                )
+            return name
+
+        setattr(self, op_type, add)
+        return add
+
+    def declare(self, ports: Any, name: str, kind: int, *shape: int) -> str:
+        ports.append(onnx.helper.make_tensor_value_info(name, kind, ["rows", *shape]))
+        return name
+
+    def _number(self, value: float) -> str:
+        if value not in self._numbers:
+            self._numbers[value] = self.constant(value)
+        return self._numbers[value]
+
+
+def write(model: Model) -> bytes:
+    net = _Network("_" * max(len(c.name) - len(c.name.lstrip("_")) for c in model.columns) + "_")
+    table = net.declare(net.graph.input, "X", _DOUBLE, len(model.columns))
+
+    def convert(op: Op, operands: Sequence[str | float], value: float) -> str | float:
+        if op is Op.CONSTANT:
+            return value
+        if op is not Op.VARIABLE:
+            return str(OPERATORS[op].onnx(net, *operands))
+        column = model.columns[int(value)]
+        return (
+            _codes(net, column)
+            if column.kind == "category"
+            else net.Gather(table, net.constant(int(value)), axis=1)
+        )
+
+    rows, across = net.Shape(table, end=1), net.constant([1])
+    scores = [net.Expand(score, rows) for score in model.graph.fold(convert)]
+    scores = [net.Neg(scores[0]), scores[0]] if len(model.classes) == 2 else scores
+    matrix = net.Concat(*(net.Unsqueeze(score, across) for score in scores), axis=1)
+    # Zero where every score is finite, and otherwise NaN.
+    taint = net.ReduceSum(net.Sub(matrix, matrix), across, keepdims=0)
+    if model.classes:
+        _classify(net, matrix, taint, model.classes)
+    else:
+        net.Add(scores[0], taint, name=net.declare(net.graph.output, "prediction", _DOUBLE))
+    opsets = [onnx.helper.make_opsetid("", _OPSET)]
+    built = onnx.helper.make_model(
+        net.graph, opset_imports=opsets, ir_version=_IR_VERSION, producer_name="semgp"
+    )
+    return bytes(built.SerializeToString())
+
+
+def _codes(net: _Network, column: Column) -> str:
+    if column.name in ("X", "prediction", "probabilities"):
+        raise InputError(f"ONNX has its own use for the name {column.name!r}; rename that column")
+    cells, codes = net.declare(net.graph.input, column.name, _STRING), net.constant(-1.0)
+    for level, code in (
+        {"": math.nan} | {level or "": k for k, level in enumerate(column.levels)}
+    ).items():
+        codes = net.Where(net.Equal(cells, net.constant(np.array(level, object))), code, codes)
+    return codes
+
+
+def _classify(net: _Network, scores: str, taint: str, classes: Sequence[Any]) -> None:
+    """Labels are whole numbers or else text. Where undefined, the probabilities are NaN."""
+    is_whole = all(type(label) is int for label in classes)
+    labels = np.array(classes, np.int64) if is_whole else np.array(list(map(str, classes)), object)
+    output = net.declare(net.graph.output, "prediction", _INTEGER if is_whole else _STRING)
+    net.Gather(net.constant(labels), net.ArgMax(scores, axis=1, keepdims=0), name=output)
+    logs = net.Sub(net.Min(scores, 0), net.Log(net.Add(1, net.Exp(net.Neg(net.Abs(scores))))))
+    output = net.declare(net.graph.output, "probabilities", _DOUBLE, len(classes))
+    net.Add(net.Softmax(logs, axis=1), net.Unsqueeze(taint, net.constant([1])), name=output)

@@ -1,0 +1,93 @@
+"""A Python module that needs only NumPy."""
+
+import collections
+
+from semgp.export.listing import Language, last_readers, listing
+from semgp.model.columns import Column
+from semgp.model.model import Model
+
+_OPENING = '''"""A model exported by semgp. An undefined result is NaN or None."""
+
+import numpy as np
+
+
+def nonzero(x):
+    return np.where(x == 0, np.nan, x)
+'''
+_READERS = {
+    "date": """
+
+def days(values):
+    moments = [None if x != x else x for x in np.asarray(values).astype(object).flat]
+    values = values if np.asarray(values).dtype.kind == "M" else moments
+    return (np.asarray(values, "datetime64[us]") - np.datetime64(0, "D")) / np.timedelta64(1, "D")
+""",
+    "category": '''
+
+def codes(values, levels):
+    """Each value's place among the levels: -1 if it is new, and NaN if it is newly empty."""
+    places = {None: np.nan} | {level: k for k, level in enumerate(levels)}
+
+    def label(x):
+        if x is None or str(x) == "<NA>" or x != x:
+            return None
+        return str(x).removesuffix(".0") if isinstance(x, (float, np.floating)) else str(x)
+
+    return np.array([places.get(label(x), -1) for x in values], float)
+''',
+}
+_VALUES = '''
+
+def predict(columns):
+    """`columns` maps each column's name to its values."""
+    return formulas(columns)[:, 0]
+'''
+_CLASSES = '''
+
+def predict_proba(columns):
+    """`columns` maps each column's name to its values. The result has a column for each class."""
+    scores = formulas(columns)
+    scores = np.hstack([-scores, scores]) if len(CLASSES) == 2 else scores
+    with np.errstate(invalid="ignore"):
+        logs = -np.logaddexp(0, -scores)
+    chances = np.exp(logs - logs.max(axis=1, keepdims=True))
+    return chances / chances.sum(axis=1, keepdims=True)
+
+
+def predict(columns):
+    scores = formulas(columns)
+    scores = np.hstack([-scores, scores]) if len(CLASSES) == 2 else scores
+    labels, undefined = np.array(CLASSES)[scores.argmax(axis=1)], np.isnan(scores[:, 0])
+    return np.where(undefined, None, labels) if undefined.any() else labels
+'''
+
+
+def write(model: Model) -> str:
+    language = Language(
+        "python", repr, lambda k: _reader(model.columns[k]), "v{}".format, names_leaves=True
+    )
+    result = listing(model.graph, language)
+    finished = collections.defaultdict(list)
+    for number, reader in last_readers(result).items() if len(result.assignments) > 50 else ():
+        finished[reader].append(f"v{number}")  # Each holds a whole column.
+    lines = ["\n\ndef formulas(columns):", '    with np.errstate(all="ignore"):']
+    for number, text, _ in result.assignments:
+        lines.append(f"        v{number} = {text}")
+        lines += [f"        del {', '.join(finished[number])}"] if number in finished else []
+    any_column = ascii(model.variables[0]) if model.variables else "next(iter(columns))"
+    lines += [
+        f"        values = np.empty((len(columns[{any_column}]), {len(result.outputs)}))",
+        *(f"        values[:, {k}] = {text}" for k, text in enumerate(result.outputs)),
+        "    return np.where(np.isfinite(values).all(axis=1, keepdims=True), values, np.nan)\n",
+    ]
+    kinds = {model.columns[k].kind for k in model.graph.columns}
+    readers = [text for kind, text in _READERS.items() if kind in kinds]
+    ending = f"\n\nCLASSES = {list(model.classes)!a}\n{_CLASSES}" if model.classes else _VALUES
+    return "".join([_OPENING, *readers, "\n".join(lines), ending])
+
+
+def _reader(column: Column) -> str:
+    values = f"columns[{column.name!a}]"
+    if column.kind == "category":
+        return f"codes({values}, {column.levels!a})"
+    return f"days({values})" if column.kind == "date" else f"np.asarray({values}, float)"

@@ -1,0 +1,149 @@
+import itertools
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+import runners
+from naive import ARITHMETIC
+
+import semgp
+from semgp import InputError, Model
+from semgp.expr.graph import Expr, Graph, apply, constant, variable
+from semgp.expr.operators import OPERATORS, Op
+from semgp.model.columns import Column
+
+pytestmark = pytest.mark.filterwarnings("ignore::semgp.UndefinedWarning")
+
+NAMES = ['x"); --', "größe */ {0}\\", "lambda", "_v0"]
+LEVELS = ["it's", 'say "no"', "a\\b */", "É"]
+RUNNERS = [
+    pytest.param(
+        getattr(runners, name),
+        id=name,
+        marks=pytest.mark.skipif(not shutil.which(tool), reason=f"needs {tool}") if tool else (),
+    )
+    for name, tool in {
+        "python": "",
+        "c": "gcc",
+        "sqlite": "",
+        "duck": "",
+        "onnx": "",
+        "excel": "soffice",
+    }.items()
+]
+
+
+def model_of(expression, count=2):
+    return Model(Graph.of(expression), tuple(Column(name, 0, 1) for name in NAMES[:count]))
+
+
+def agree(runner, models, frame, folder):
+    for model, actual in zip(models, runner(models, frame, folder), strict=True):
+        expected = model.predict(frame)
+        if model.classes:
+            assert [None if pd.isna(x) else x for x in actual] == expected.tolist()
+        else:
+            np.testing.assert_allclose(
+                np.array(actual, float), expected, 1e-9, 1e-12, err_msg=repr(model)
+            )
+
+
+def random_expression(rng, depth):
+    if depth == 0 or rng.random() < 0.15:
+        return (
+            variable(rng.integers(3))
+            if rng.random() < 0.7
+            else constant(rng.choice([-2.5, 0.3, 2, 3]))
+        )
+    op = ARITHMETIC[rng.integers(len(ARITHMETIC))]
+    return Expr(op, tuple(random_expression(rng, depth - 1) for _ in range(OPERATORS[op].arity)))
+
+
+@pytest.mark.parametrize("runner", RUNNERS)
+def test_every_operator_at_the_edges(runner, tmp_path):
+    edges = [-8, -1, 0, 1e-4, 2.5, np.nan, 1e300]
+    frame = pd.DataFrame(itertools.product(edges, repeat=2), columns=NAMES[:2])
+    if runner is runners.excel:  # It has no infinity, no sine of a huge angle, and no 0^0.
+        frame = frame[(frame.fillna(0) < 1e9).all(axis=1) & (frame != 0).any(axis=1)]
+    operands = variable(0), variable(1)
+    models = [
+        model_of(Expr(op, operands[: OPERATORS[op].arity])) for op in OPERATORS if op is not Op.IS
+    ]
+    agree(runner, [*models, model_of(constant(5))], frame, tmp_path)
+
+
+@pytest.mark.parametrize("runner", RUNNERS)
+def test_random_formulas_on_whole_numbers_and_fractions(runner, tmp_path):
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame(rng.uniform(-3, 3, (25, 3)), columns=NAMES[:3])
+    frame[NAMES[2]] = rng.integers(1, 4, 25)
+    agree(runner, [model_of(random_expression(rng, 3), 3) for _ in range(40)], frame, tmp_path)
+
+
+@pytest.fixture(scope="module")
+def fitted(messy):
+    X, y = messy
+    X = X.set_axis(NAMES, axis=1).replace(
+        dict(zip(["usa", "japan", "europe"], LEVELS, strict=False))
+    )
+    X["gappy"] = np.where(X.index % 3, X[NAMES[0]], None)
+    X[NAMES[2]] += pd.Timedelta("5h 7min")
+    y = y + 9 * X.gappy.isna()
+    models = [semgp.SemanticRegressor(effort=0.2, random_state=0).fit(X, y).model_]
+    for labels in (LEVELS[:2], LEVELS[:3], [3, 5]):
+        classes = np.array(labels)[pd.qcut(y, len(labels), labels=False)]
+        models.append(
+            semgp.SemanticClassifier(effort=0.05, max_size=30, random_state=0)
+            .fit(X, classes)
+            .model_
+        )
+    new = X.iloc[:30].copy()
+    new.iloc[0, 0], new.iloc[1, 0], new.iloc[2, 2] = LEVELS[3], None, pd.NaT
+    return (
+        models,
+        new,
+        semgp.GSGPRegressor(
+            generations=150, population_size=30, replacement="standard", random_state=0
+        )
+        .fit(X, y)
+        .model_,
+    )
+
+
+@pytest.mark.parametrize("runner", RUNNERS)
+def test_categories_dates_gaps_and_classes(runner, fitted, tmp_path):
+    agree(runner, *fitted[:2], tmp_path)
+
+
+@pytest.mark.parametrize("runner", RUNNERS[:-1])
+def test_a_huge_tree_exports_in_the_size_of_its_graph(runner, fitted, tmp_path):
+    _, rows, model = fitted
+    assert model.size > 10**20
+    agree(runner, [model], rows, tmp_path)
+
+
+@pytest.mark.parametrize("kind", ["excel", "latex"])
+def test_a_target_too_small_says_what_would_work(fitted, kind):
+    with pytest.raises(InputError, match="python, c, sql or onnx"):
+        fitted[2].export(kind)
+
+
+def test_latex_and_notebooks():
+    ratio = apply(
+        Op.DIV, apply(Op.MUL, 6.5e-11, variable(0)), apply(Op.SQUARE, apply(Op.ADD, variable(1), 1))
+    )
+    model = Model(Graph.of(ratio), (Column("M", 0, 1), Column("r_$", 0, 1)), "F")
+    expected = r"F = \frac{6.5 \cdot 10^{-11} \cdot M}{{\left({\text{r}{\_}{\$}} + 1\right)}^{2}}"
+    assert model.export("latex") == expected
+    assert model._repr_latex_() == f"$$\n{expected}\n$$"
+
+
+def test_the_export_command(cli):
+    model = model_of(apply(Op.MUL, variable(0), variable(1)))
+    model.save("m.json")
+    assert cli("export", "m.json", "--to", "sql")[1] == model.export("sql")
+    assert cli("export", "m.json", "--to", "onnx", "-o", "m.onnx")[0] == 0
+    assert Path("m.onnx").read_bytes() == model.export("onnx")
+    assert "did you mean 'python'" in cli("export", "m.json", "--to", "pyton")[2]
