@@ -1,6 +1,7 @@
 """One spreadsheet formula for row 2, with the model's columns in order from column A."""
 
 import itertools
+import math
 import re
 from typing import Any
 
@@ -31,7 +32,7 @@ def write(model: Model) -> str:
             str,
             tests,
             MAX_LENGTH,
-            names_shared=False,
+            cheap=math.inf,
         )
         formula = "=" + _result(model, listing(model.graph, language).outputs)
         brackets = re.findall(r"[()]", re.sub(r'"[^"]*"', "", formula))

@@ -1,5 +1,6 @@
 """Typeset equations. Parts too long for a line get names, and lines of their own."""
 
+import math
 import re
 from collections.abc import Callable
 
@@ -70,7 +71,7 @@ def equations(model: Model, write_text: Callable[[str], str] = upright) -> list[
         lambda k: f"u_{{{k + 1}}}",
         tests,
         _LINE_NODES,
-        names_shared=False,
+        cheap=math.inf,
         brackets=r"\left({}\right)",
     )
     result = listing(model.graph, language)

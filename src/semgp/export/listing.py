@@ -26,7 +26,8 @@ class Language:
     longest: int = 24
     """A part with more nodes than this gets a name."""
     names_leaves: bool = False
-    names_shared: bool = True
+    cheap: float = 1
+    """A shared part of at most this many nodes is written again at each use."""
     brackets: str = "({})"
 
 
@@ -65,7 +66,7 @@ def listing(graph: Graph, language: Language) -> Listing:
             size, reads = 1 + sum(sizes), each_reads[0] | each_reads[-1]
         if len(phrase.text) > _LONGEST_TEXT:
             raise InputError("this model is too large for that export; use python, c, sql or onnx")
-        is_shared = users[place] > 1 and size > 1 and language.names_shared
+        is_shared = users[place] > 1 and size > language.cheap
         is_long = size > language.longest and place not in outputs
         if users[place] and (is_shared or is_long or (is_leaf and language.names_leaves)):
             assignments.append(Assignment(len(assignments), phrase.text, reads))

@@ -25,8 +25,16 @@ def write(model: Model) -> str:
         place: _test(model.columns[k], code)
         for place, (k, code) in model.graph.category_tests().items()
     }
+    # Naming every small shared part would carry thousands of columns from step to step.
     language = Language(
-        "sql", _number, lambda k: _reader(model.columns[k]), (prefix + "{}").format, tests, 60, True
+        "sql",
+        _number,
+        lambda k: _reader(model.columns[k]),
+        (prefix + "{}").format,
+        tests,
+        longest=60,
+        names_leaves=True,
+        cheap=4,
     )
     result = listing(model.graph, language)
     scores = [f"{prefix}alue{k}" for k in range(len(result.outputs))]
