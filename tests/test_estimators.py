@@ -19,11 +19,15 @@ from semgp import (
     InputError,
     SemanticClassifier,
     SemanticRegressor,
+    SLIMRegressor,
+    TreeGPRegressor,
     UndefinedWarning,
 )
 from semgp.search import loop
 
 REGRESSORS = [
+    SLIMRegressor(population_size=30, generations=60, mutation_step="optimal", random_state=0),
+    TreeGPRegressor(population_size=60, generations=25, random_state=0),
     SemanticRegressor(effort=0.03, random_state=0),
     GSGPRegressor(population_size=40, generations=40, random_state=0),
 ]

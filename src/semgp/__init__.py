@@ -6,7 +6,9 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from semgp.errors import DataWarning, InputError, UndefinedWarning
     from semgp.estimators.gsgp import GSGPClassifier, GSGPRegressor
+    from semgp.estimators.slim import SLIMRegressor
     from semgp.estimators.steered import SemanticClassifier, SemanticRegressor
+    from semgp.estimators.tree import TreeGPRegressor
     from semgp.model.model import Model
     from semgp.model.storage import load
 
@@ -17,8 +19,10 @@ __all__ = [
     "GSGPRegressor",
     "InputError",
     "Model",
+    "SLIMRegressor",
     "SemanticClassifier",
     "SemanticRegressor",
+    "TreeGPRegressor",
     "UndefinedWarning",
     "load",
 ]
@@ -30,8 +34,10 @@ _HOMES = {
     "GSGPRegressor": "estimators.gsgp",
     "InputError": "errors",
     "Model": "model.model",
+    "SLIMRegressor": "estimators.slim",
     "SemanticClassifier": "estimators.steered",
     "SemanticRegressor": "estimators.steered",
+    "TreeGPRegressor": "estimators.tree",
     "UndefinedWarning": "errors",
     "load": "model.storage",
 }

@@ -14,7 +14,9 @@ def fit(
     target: Annotated[
         str | None, typer.Option(metavar="COLUMN", help="What to predict; by default the last.")
     ] = None,
-    method: Annotated[str, typer.Option(metavar="NAME", help="steered or gsgp.")] = "steered",
+    method: Annotated[
+        str, typer.Option(metavar="NAME", help="steered, gsgp, slim or tree.")
+    ] = "steered",
     task: Annotated[
         str | None,
         typer.Option(metavar="NAME", help="regression or classification; by default inferred."),

@@ -11,11 +11,11 @@ from typing import Annotated
 import typer
 
 import semgp
-from semgp.cli import export, fit, predict, show, synth
+from semgp.cli import export, fit, predict, show, study, synth
 from semgp.errors import InputError, UndefinedWarning
 
 app = typer.Typer(add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
-for command in (fit.fit, predict.predict, show.show, export.export, synth.synth):
+for command in (fit.fit, predict.predict, show.show, export.export, synth.synth, study.study):
     app.command()(command)
 
 
@@ -53,6 +53,7 @@ def main() -> None:
     signal.signal(signal.SIGTERM, lambda *_: signal.raise_signal(signal.SIGINT))
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
+    sys.set_int_max_str_digits(0)  # Sizes are exact.
     sys.exit(run())
 
 

@@ -76,18 +76,21 @@ def compile_notice() -> Iterator[None]:
         yield
 
 
-def parse_assignments(assignments: list[str] | None) -> dict[str, Any]:
+def parse_assignments(assignments: list[str] | None, lists: bool = False) -> dict[str, Any]:
+    """With `lists`, commas separate values to be tried in turn."""
     settings = {}
     for assignment in assignments or ():
         name, equals, value = assignment.partition("=")
         if not equals:
             raise InputError(f"--set needs NAME=VALUE, not {assignment!r}")
-        settings[name.strip().replace("-", "_")] = _parse_value(value.strip())
+        settings[name.strip().replace("-", "_")] = _parse_value(value.strip(), lists)
     return settings
 
 
-def _parse_value(text: str) -> Any:
+def _parse_value(text: str, lists: bool = False) -> Any:
     try:
         return ast.literal_eval(text)
     except (ValueError, SyntaxError):
+        if lists and "," in text and "(" not in text:
+            return [_parse_value(part.strip()) for part in text.split(",")]
         return _WORDS.get(text.lower(), text)

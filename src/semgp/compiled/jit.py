@@ -47,8 +47,8 @@ def inlined(function: Function) -> Function:
 @functools.cache
 def _source_digest(folder: Path) -> str:
     """A hash of all the code that a kernel in this folder can call."""
-    folders = {folder, folder.parent, *(_PACKAGE / name for name in ("compiled", "expr", "search"))}
-    folders -= {_PACKAGE}
+    shared = [_PACKAGE / name for name in ("compiled", "expr", "search", "search/gsgp")]
+    folders = {folder, folder.parent, *shared} - {_PACKAGE}
     sources = sorted(path for each in folders for path in each.glob("*.py"))
     return hashlib.sha256(b"".join(path.read_bytes() for path in sources)).hexdigest()[:12]
 

@@ -22,6 +22,7 @@ from semgp.estimators.progress import progress_bar
 from semgp.estimators.training import Training
 from semgp.expr.graph import Graph
 from semgp.model.model import Model
+from semgp.search import loop
 from semgp.search.budget import Budget
 from semgp.search.loop import Search
 from semgp.search.losses import LossKind
@@ -36,6 +37,9 @@ class Run(NamedTuple):
     observe: Callable[[Search], None]
     searches: int = 1
     """How many searches share the call."""
+
+    def drive(self, search: Search) -> None:
+        loop.run(search, self.budget, self.observe)
 
     def part(self, place: int, searches: int) -> "Run":
         """For one of several searches, which gets its share of the time that is left."""

@@ -5,14 +5,12 @@ from typing import ClassVar
 
 import numpy as np
 
-from semgp.estimators.base import Formula, FormulaEstimator, Found, Run, Target
-from semgp.estimators.history import history_frame, measured
-from semgp.estimators.scaling import Scaling
+from semgp.estimators.base import Run
+from semgp.estimators.generational import GenerationalMethod
 from semgp.estimators.tasks import Classifier, Regressor
-from semgp.estimators.training import Training
 from semgp.expr.operators import Op
-from semgp.parameters import CHANCE, FLAG, NONE, POSITIVE, Rule, check_rates, one_of, whole
-from semgp.search import loop, trees
+from semgp.parameters import CHANCE, NONE, POSITIVE, Rule, check_rates, one_of, whole
+from semgp.search import trees
 from semgp.search.gsgp.records import Settings
 from semgp.search.gsgp.search import GSGP
 from semgp.search.losses import LossKind
@@ -21,63 +19,48 @@ from semgp.search.problem import Problem
 _LONGEST_LOGIT_STEP = 4.0
 
 
+def longest_step(problem: Problem) -> float:
+    """Unbounded, a step along trees that barely differ in training would spike on new rows."""
+    if problem.loss == LossKind.LOGISTIC:
+        return _LONGEST_LOGIT_STEP
+    return float(np.ptp(np.append(problem.target, 0)))
+
+
 @dataclass(kw_only=True, eq=False, repr=False)
-class _GSGPMethod(FormulaEstimator):
-    _rules: ClassVar[dict[str, Rule]] = {
-        "population_size": whole(2, 100_000),
-        "generations": whole(0, 10**9),
+class _GSGPMethod(GenerationalMethod):
+    _rules: ClassVar[dict[str, Rule]] = GenerationalMethod._rules | {
         "p_crossover": CHANCE,
         "p_mutation": CHANCE,
         "mutation_step": one_of("optimal") | POSITIVE,
         "replacement": one_of("elitist", "standard"),
         "survivor": one_of("best", "random"),
         "crossover": one_of("masked", "convex"),
-        "tournament_size": whole(1, 100_000),
         "max_depth": whole(1, 12),
         "tree_pool": whole(2, 1_000_000) | NONE,
-        "standardize": FLAG,
     }
 
-    population_size: int = 200
-    generations: int = 300
     p_crossover: float = 0.6
     p_mutation: float = 0.3
     mutation_step: str | float = "optimal"
     replacement: str = "elitist"
     survivor: str = "best"
     crossover: str = "masked"
-    tournament_size: int = 4
     max_depth: int = 6
     tree_pool: int | None = None
-    standardize: bool = True
 
     def check_parameters(self) -> None:
         super().check_parameters()
         check_rates(self.p_crossover, self.p_mutation)
 
-    def _search(self, data: Training, target: Target, run: Run) -> Found:
-        scaling = Scaling.of(data, target, self.standardize)
-        problem, test = scaling.problems(data, target)
-        search = GSGP(self._settings(run, problem), problem, test, run.budget, run.team)
-        loop.run(search, run.budget, run.observe)
-        scores = measured(target.loss, scaling.unit, train=search.history[-1].loss)
-        history = history_frame(
-            search.history, target.loss, test is not None, scaling.unit, scaling.extra_size
-        )
-        return Found(Formula(scaling.unscaled(search.best()), scores), [], history)
-
-    def _settings(self, run: Run, problem: Problem) -> Settings:
+    def _start(self, problem: Problem, test: Problem | None, run: Run) -> GSGP:
         is_optimal = self.mutation_step == "optimal"
-        # Unbounded, a step along trees that barely differ in training would spike on new rows.
-        is_logit = problem.loss == LossKind.LOGISTIC
-        longest_step = _LONGEST_LOGIT_STEP if is_logit else np.ptp(np.append(problem.target, 0))
-        return Settings(
+        settings = Settings(
             seed=run.seed,
             population_size=int(self.population_size),
             generations=int(self.generations),
             p_crossover=float(self.p_crossover),
             p_mutation=float(self.p_mutation),
-            step=float(longest_step if is_optimal else self.mutation_step),
+            step=float(longest_step(problem) if is_optimal else self.mutation_step),
             optimal_step=bool(is_optimal),
             elitist=self.replacement == "elitist",
             random_survivor=self.survivor == "random",
@@ -87,6 +70,7 @@ class _GSGPMethod(FormulaEstimator):
             tree_pool=int(self.tree_pool or 0),
             start_squash=int(Op.TANH) if self.standardize else trees.BARE,
         )
+        return GSGP(settings, problem, test, run.budget, run.team)
 
 
 @dataclass(kw_only=True, eq=False, repr=False)

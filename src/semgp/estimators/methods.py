@@ -6,11 +6,15 @@ from typing import Any
 from semgp.errors import InputError, unknown
 from semgp.estimators.base import FormulaEstimator
 from semgp.estimators.gsgp import GSGPClassifier, GSGPRegressor
+from semgp.estimators.slim import SLIMRegressor
 from semgp.estimators.steered import SemanticClassifier, SemanticRegressor
+from semgp.estimators.tree import TreeGPRegressor
 
 METHODS: dict[str, dict[str, type[FormulaEstimator]]] = {
     "steered": {"regression": SemanticRegressor, "classification": SemanticClassifier},
     "gsgp": {"regression": GSGPRegressor, "classification": GSGPClassifier},
+    "slim": {"regression": SLIMRegressor},
+    "tree": {"regression": TreeGPRegressor},
 }
 
 

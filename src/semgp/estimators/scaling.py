@@ -23,7 +23,7 @@ class Scaling:
     """The target is `centre + unit * the search's output`."""
 
     @classmethod
-    def of(cls, data: Training, target: Target, standardize: bool) -> "Scaling":
+    def of(cls, data: Training, target: Target, standardize: bool, centred: bool) -> "Scaling":
         features = Graph.of(*data.features)
         if not standardize:
             return cls(features)
@@ -37,7 +37,11 @@ class Scaling:
         if target.loss == LossKind.LOGISTIC:
             return cls(features)
         (centre,), (unit,) = weighted_moments(target.values[None], data.rows.weights)
-        return cls(features, float(centre), float(unit))
+        return (
+            cls(features, float(centre), float(unit))
+            if centred
+            else cls(features, 0.0, float(np.hypot(centre, unit)))
+        )
 
     @property
     def extra_size(self) -> int:

@@ -16,7 +16,6 @@ from semgp.expr.compose import substitute
 from semgp.expr.graph import Graph
 from semgp.expr.operators import Op
 from semgp.parameters import POSITIVE, TEXTS, Rule, one_of, whole
-from semgp.search import loop
 from semgp.search.losses import LossKind
 from semgp.search.problem import Problem
 from semgp.search.steered.formula import MAX_SIZE
@@ -68,7 +67,7 @@ class _SteeredMethod(FormulaEstimator):
         )
         settings = self._settings(run, problem, data)
         search = SteeredSearch(settings, problem, data.rows.groups, starts, run.budget, run.team)
-        loop.run(search, run.budget, run.observe)
+        run.drive(search)
         outcome = conclude(search, self.n_models)
 
         def wrap(member: Member) -> Formula:

@@ -21,6 +21,14 @@ def tree_shape(settings: Settings, starting_slot: int) -> Shape:
     return Shape(settings.max_depth, False, Op.LOGISTIC.value)
 
 
+@compiled
+def mark_taken(population: Array, taken: Array) -> None:
+    """The rows of semantics that offspring must leave alone."""
+    taken[:] = False
+    for individual in population:
+        taken[individual.row] = True
+
+
 @kernel
 def plan_trees(settings: Settings, leaf_sizes: Array, offspring: Array, nodes: Array) -> None:
     """The first individuals, followed by the pool's trees."""
@@ -49,9 +57,7 @@ def plan_generation(
 ) -> None:
     stream = on_stack(1, np.uint64)
     losses = population["loss"]
-    taken[:] = False
-    for individual in population:
-        taken[individual.row] = True
+    mark_taken(population, taken)
     root, row = len(nodes) - 1, 0
     for slot in range(len(offspring)):
         stream[0] = subkey(subkey(settings.seed, generation), slot)

@@ -95,6 +95,9 @@ class GSGP:
         self._sizes, self._next_sizes = np.array([state["sizes"]] * 2)
         self._population[:] = state["population"]
         self._keep(state["ancestors"], self._population["ancestor"].copy())
+        self._recover_semantics(state)
+
+    def _recover_semantics(self, state: State) -> None:
         problem, blocks = self._problem, self._blocks
         heirs = self._population["ancestor"]
         program = Program(

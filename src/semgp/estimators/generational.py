@@ -1,0 +1,44 @@
+"""What the methods with a population and generations share."""
+
+from dataclasses import dataclass
+from typing import Any, ClassVar
+
+from semgp.estimators.base import Formula, FormulaEstimator, Found, Run, Target
+from semgp.estimators.history import history_frame, measured
+from semgp.estimators.scaling import Scaling
+from semgp.estimators.training import Training
+from semgp.parameters import FLAG, Rule, whole
+from semgp.search.problem import Problem
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
+class GenerationalMethod(FormulaEstimator):
+    _rules: ClassVar[dict[str, Rule]] = {
+        "population_size": whole(2, 100_000),
+        "generations": whole(0, 10**9),
+        "tournament_size": whole(1, 100_000),
+        "standardize": FLAG,
+    }
+
+    population_size: int = 200
+    generations: int = 300
+    tournament_size: int = 4
+    standardize: bool = True
+
+    def _search(self, data: Training, target: Target, run: Run) -> Found:
+        scaling = Scaling.of(data, target, self.standardize, self._centres_target())
+        problem, test = scaling.problems(data, target)
+        search = self._start(problem, test, run)
+        run.drive(search)
+        scores = measured(target.loss, scaling.unit, train=search.history[-1].loss)
+        history = history_frame(
+            search.history, target.loss, test is not None, scaling.unit, scaling.extra_size
+        )
+        return Found(Formula(scaling.unscaled(search.best()), scores), [], history)
+
+    def _start(self, problem: Problem, test: Problem | None, run: Run) -> Any:
+        """A search with a `history` and a `best` graph."""
+        raise NotImplementedError
+
+    def _centres_target(self) -> bool:
+        return True

@@ -1,0 +1,127 @@
+"""Inflate and deflate. Both move a parent along a direction, as GSGP's mutation does."""
+
+import numpy as np
+
+from semgp.compiled.jit import kernel
+from semgp.compiled.lanes import Lanes
+from semgp.compiled.memory import Array, address, on_stack
+from semgp.compiled.streams import below, subkey, uniform
+from semgp.compiled.team import claim, finish_and_claim
+from semgp.compiled.vectorize import Row, steps, vectorized
+from semgp.expr.evaluate import Operand, evaluate_block, write_out
+from semgp.search.gsgp.planning import mark_taken
+from semgp.search.gsgp.records import Birth, Settings
+from semgp.search.gsgp.variation import Blocks
+from semgp.search.losses import newton_terms
+from semgp.search.problem import Problem, goal_at
+from semgp.search.selection import fittest, tournament
+from semgp.search.slim.blocks import Variant, write_block
+
+# An offspring's `trees` are its block's key, and the block's place in its parent or INFLATES.
+INFLATES = -1
+
+
+@kernel
+def plan(
+    settings: Settings,
+    variant: Variant,
+    generation: int,
+    population: Array,
+    lists: tuple[Array, Array],
+    leaf_sizes: Array,
+    offspring: Array,
+    nodes: Array,
+    taken: Array,
+) -> None:
+    """`lists` are everyone's blocks, and how many each has."""
+    stream, losses, (blocks, lengths) = on_stack(1, np.uint64), population["loss"], lists
+    mark_taken(population, taken)
+    top, row = len(nodes) - 1, 0
+    for slot in range(len(offspring)):
+        stream[0], child = subkey(subkey(settings.seed, generation), slot), offspring[slot]
+        parent = tournament(losses, settings.tournament_size, stream) if slot else fittest(losses)
+        inflates = uniform(stream) < variant.p_inflate
+        child.parents[0], child.parents[1], child.birth = parent, -1, Birth.COPY.value
+        if slot == 0 or not (inflates or lengths[parent] > 1):
+            continue
+        child.trees[0], child.trees[1] = subkey(stream[0], 0), INFLATES
+        child.birth, child.number = Birth.MUTATION.value, settings.step * uniform(stream)
+        if not inflates:
+            place = 1 + below(stream, lengths[parent] - 1)
+            child.trees[0], child.trees[1] = blocks[parent, place].key, place
+            child.number = -blocks[parent, place].step
+        child.first[0], child.root[0], size = write_block(
+            nodes, top, child.trees[0], variant, settings.max_depth, leaf_sizes
+        )
+        child.added_size, top = size if inflates else -size, child.first[0] - 1
+        while taken[row]:
+            row += 1
+        child.row, row = row, row + 1
+
+
+@vectorized()
+def _in_proportion(out: Row, parent: Row, g: Operand, undone: Lanes, count: Lanes) -> None:
+    """The direction that multiplies by `1 + step*g` or, given that step as `undone`, divides."""
+    for i in steps(count):
+        out[i] = parent[i] * g.at(i) / g.at(i).fma(undone, 1)
+
+
+@kernel
+def aim(
+    tickets: Array,
+    thread: int,
+    problem: Problem,
+    blocks: Blocks,
+    population: Array,
+    offspring: Array,
+    nodes: Array,
+    multiplies: bool,
+    optimal_step: bool,
+) -> None:
+    """Leave each mutant's direction in its row, for GSGP's `take_steps`."""
+    block = claim(tickets)
+    while block >= 0:
+        rows, sums, start = blocks.semantics[block], blocks.sums[block], blocks.starts[block]
+        count, goal = blocks.starts[block + 1] - start, goal_at(problem, start)
+        for slot in range(len(offspring)):
+            child = offspring[slot]
+            if child.birth == Birth.MUTATION:
+                out, parent = (
+                    address(rows, child.row, 0),
+                    address(rows, population[child.parents[0]].row, 0),
+                )
+                g = evaluate_block(
+                    nodes,
+                    child.first[0],
+                    child.root[0],
+                    problem.inputs,
+                    start,
+                    count,
+                    blocks.scratch[thread],
+                )
+                if multiplies:
+                    _in_proportion(
+                        out, parent, g, -child.number * (child.trees[1] != INFLATES), count
+                    )
+                else:
+                    write_out(out, g, count)
+                if optimal_step:
+                    sums[slot, 0], sums[slot, 1] = newton_terms(parent, out, goal, count)
+        block = finish_and_claim(tickets)
+
+
+@kernel
+def inherit(offspring: Array, old: tuple[Array, Array], new: tuple[Array, Array]) -> int:
+    """Give each offspring its parent's blocks, with one more or one fewer. Return the most."""
+    longest = 0
+    for slot in range(len(offspring)):
+        child, length = offspring[slot], 0
+        is_mutant = child.birth == Birth.MUTATION
+        for place in range(old[1][child.parents[0]]):
+            new[0][slot, length] = old[0][child.parents[0], place]
+            length += not (is_mutant and place == child.trees[1])
+        if is_mutant and child.trees[1] == INFLATES:
+            new[0][slot, length].key, new[0][slot, length].step = child.trees[0], child.number
+            length += 1
+        new[1][slot], longest = length, max(longest, length)
+    return longest

@@ -1,0 +1,1 @@
+"""Standard tree GP, with the sampling-semantics operators as options."""

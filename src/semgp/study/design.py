@@ -1,0 +1,167 @@
+"""What a study is to run."""
+
+import hashlib
+import itertools
+import tomllib
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Self
+
+import pandas as pd
+from sklearn.base import clone
+
+from semgp.errors import InputError, unknown
+from semgp.estimators.base import FormulaEstimator
+from semgp.estimators.methods import METHODS, make_estimator
+from semgp.estimators.training import flat_target, numeric_target, target_name
+from semgp.files import PathLike
+from semgp.model.encoding import as_frame
+from semgp.parameters import Rule, check, whole
+from semgp.tables.read import read_sheet
+
+_PRESETS = {name: (name, dict[str, Any]()) for name in METHODS} | {
+    "gsgp-standard": ("gsgp", {"replacement": "standard"})
+}
+# A list of these is one value. A list of anything else is several, each to be tried.
+_LIST_VALUED = ("operators", "initial_formulas", "similarity")
+_RULES = {
+    "runs": whole(1, 100_000),
+    "seed": whole(0, 2**31),
+    "test_size": Rule("a number between 0 and 1", lambda x: isinstance(x, float) and 0 < x < 1),
+}
+
+Table = tuple[pd.DataFrame, pd.Series]
+
+
+@dataclass(frozen=True)
+class Study:
+    """Make one with `Study.of` or `Study.read`."""
+
+    data: Mapping[str, Table]
+    methods: Mapping[str, Any]
+    runs: int
+    seed: int
+    test_size: float
+
+    @classmethod
+    def of(
+        cls,
+        data: Iterable[PathLike] | Mapping[str, Any],
+        methods: Iterable[str] | Mapping[str, Any],
+        settings: Mapping[str, Any] | None = None,
+        runs: int = 30,
+        seed: int = 0,
+        test_size: float = 0.3,
+    ) -> Self:
+        """`data` is files whose last column is the target, or a mapping to files or pairs (X, y).
+
+        `methods` is names, or a mapping from labels to names, to any scikit-learn regressor, or
+        to settings with the name under "method". `settings` go to each named method that has
+        them. A list of values makes a method for each.
+        """
+        check(locals(), _RULES)
+        named = data if isinstance(data, Mapping) else _by_stem(data)
+        labelled = methods if isinstance(methods, Mapping) else {name: name for name in methods}
+        if not named or not labelled:
+            raise InputError("a study needs at least one data set and one method")
+        estimators, known = dict[str, Any](), set[str]()
+        for label, method in labelled.items():
+            estimators |= _expand(label, method, settings or {}, known)
+        for name in (settings or {}).keys() - known:
+            raise unknown("setting of these methods", name, sorted(known))
+        return cls(
+            {name: _table(source) for name, source in named.items()},
+            estimators,
+            runs,
+            seed,
+            test_size,
+        )
+
+    @classmethod
+    def read(cls, path: PathLike, **changes: Any) -> Self:
+        """From a TOML file with the arguments of `of`. Its data files are relative to it."""
+        try:
+            given = tomllib.loads(Path(path).read_text("utf-8-sig"))
+        except ValueError as error:
+            raise InputError(f"cannot read {path}: {error}") from None
+        for name in given.keys() - (known := ["data", "methods", "settings", *_RULES]):
+            raise unknown("entry of a study file", name, known)
+        given["data"] = [Path(path).parent / name for name in given.get("data", ())]
+        settings = given.get("settings", {}) | changes.pop("settings", {})
+        return cls.of(**{"methods": (), **given, **changes, "settings": settings})
+
+    def identity(self) -> dict[str, Any]:
+        """All that the results depend on. More runs can be added to the same study."""
+
+        def digest(X: pd.DataFrame, y: pd.Series) -> str:
+            hashes = (pd.util.hash_pandas_object(each, index=False).to_numpy() for each in (X, y))
+            return hashlib.sha256(b"".join(each.tobytes() for each in hashes)).hexdigest()
+
+        return {
+            "data": {name: digest(*table) for name, table in self.data.items()},
+            "methods": {label: _described(estimator) for label, estimator in self.methods.items()},
+            "seed": self.seed,
+            "test_size": self.test_size,
+        }
+
+
+def _described(value: Any) -> Any:
+    """In full, and with no memory address: `repr` abbreviates, and differs between processes."""
+    if hasattr(value, "get_params") and not isinstance(value, type):
+        value = {"class": type(value), **value.get_params(deep=False)}
+    if isinstance(value, Mapping):
+        return {str(name): _described(item) for name, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_described(item) for item in value]
+    return getattr(value, "__qualname__", None) or repr(value)
+
+
+def _by_stem(paths: Iterable[PathLike]) -> dict[str, PathLike]:
+    named: dict[str, PathLike] = {}
+    for path in paths:
+        if named.setdefault(Path(path).stem, path) != path:
+            raise InputError(f"two data files are named {Path(path).stem!r}; rename one")
+    return named
+
+
+def _table(source: Any) -> Table:
+    if isinstance(source, tuple):
+        X, y = as_frame(source[0]), source[1]
+    else:
+        sheet = read_sheet(Path(source))
+        X = sheet.typed(sheet.cells.columns)
+        y = X.pop(X.columns[-1])
+    target = pd.Series(numeric_target(flat_target(y), target_name(y)), name=target_name(y))
+    if len(X) != len(target) or target.count() < 4:
+        raise InputError(f"a study needs 4 or more rows, and a cell of {target.name!r} for each")
+    return X[target.notna().to_numpy()].reset_index(drop=True), target.dropna().reset_index(
+        drop=True
+    )
+
+
+def _expand(label: str, method: Any, common: Mapping[str, Any], known: set[str]) -> dict[str, Any]:
+    """An estimator for each combination of settings. Adds the settings that it has to `known`."""
+    if not isinstance(method, str | Mapping):
+        if isinstance(method, FormulaEstimator):
+            method.check_parameters()
+        return {label: clone(method)}
+    own = {"method": method} if isinstance(method, str) else dict(method)
+    if (preset := own.pop("method", label)) not in _PRESETS:
+        raise unknown("method", preset, _PRESETS)
+    name, fixed = _PRESETS[preset]
+    accepted = make_estimator(name, "regression", {}).get_params().keys()
+    known.update(accepted)
+    settings = {key: value for key, value in common.items() if key in accepted} | fixed | own
+    grid = {
+        key: value
+        for key, value in settings.items()
+        if isinstance(value, list | tuple) and key not in _LIST_VALUED
+    }
+    choices = (dict(zip(grid, values, strict=True)) for values in itertools.product(*grid.values()))
+    return {
+        " ".join([label, *(f"{key}={value}" for key, value in choice.items())]): make_estimator(
+            name, "regression", settings | choice
+        )
+        for choice in choices
+    }

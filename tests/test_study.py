@@ -1,0 +1,141 @@
+import math
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from distributed import LocalCluster
+from sklearn.dummy import DummyRegressor
+from sklearn.linear_model import Ridge
+
+from semgp import GSGPRegressor, InputError
+from semgp.study import Study, run_study, running
+from semgp.study.curves import size_estimate
+from semgp.study.statistics import comparisons, holm
+
+QUICK = {"generations": 5, "population_size": 20}
+
+
+@pytest.fixture(scope="module")
+def study(data):
+    methods = {
+        "gsgp": "gsgp",
+        "slim": "slim",
+        "ridge": Ridge(),
+        "mean": DummyRegressor(),
+        "=mean|2": DummyRegressor(),
+    }
+    return Study.of({"toy": data}, methods, QUICK | {"mutation_step": [0.5, 1.0]}, runs=3)
+
+
+@pytest.fixture(scope="module")
+def expected(study, tmp_path_factory):
+    return run_study(study, tmp_path_factory.mktemp("study")).drop(columns="seconds")
+
+
+def test_methods_see_the_same_splits_and_runs_do_not(expected):
+    errors = expected.pivot(index="run", columns="method", values="test_rmse")
+    assert errors["mean"].tolist() == errors["=mean|2"].tolist()
+    assert errors["mean"].is_unique
+    assert "slim mutation_step=0.5" in errors
+
+
+def test_a_killed_study_resumes_and_redoes_nothing(study, expected, tmp_path, monkeypatch):
+    def die(done, total):
+        if done == 8:
+            raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        run_study(study, tmp_path, progress=die)
+    run_trial, calls = running.run_trial, []
+    monkeypatch.setattr(running, "run_trial", lambda *args: calls.append(args) or run_trial(*args))
+    pd.testing.assert_frame_equal(run_study(study, tmp_path).drop(columns="seconds"), expected)
+    assert len(calls) == len(expected) - 8
+    assert "=mean\\|2" in (tmp_path / "summary.md").read_text()
+    assert "'=mean|2" in (tmp_path / "runs.csv").read_text()
+
+
+def test_another_study_or_other_files_are_refused(data, tmp_path):
+    run_study(Study.of({"toy": data}, {"m": Ridge()}, runs=1), tmp_path / "a")
+    with pytest.raises(InputError, match="other methods"):
+        run_study(Study.of({"toy": data}, {"m": Ridge(2)}, runs=1), tmp_path / "a")
+    with pytest.raises(InputError, match="not empty"):
+        run_study(Study.of({"toy": data}, {"m": Ridge()}, runs=1), tmp_path)
+
+
+def test_a_failed_run_is_reported_and_loses_nothing(data, tmp_path):
+    runs = run_study(Study.of({"toy": data}, {"bad": Ridge(-1), "good": Ridge()}, runs=2), tmp_path)
+    assert runs.error.str.contains("alpha").tolist() == [True, True, False, False]
+    assert runs.test_rmse.notna().sum() == 2
+
+
+def test_local_cores_give_the_same_results(study, expected, tmp_path):
+    pd.testing.assert_frame_equal(
+        run_study(study, tmp_path, n_jobs=2).drop(columns="seconds"), expected
+    )
+
+
+def test_a_cluster_that_loses_a_worker_gives_the_same_results(study, expected, tmp_path):
+    with LocalCluster(
+        n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address="127.0.0.1:0"
+    ) as cluster:
+
+        def stop_one(done, total):
+            if done == 3:
+                cluster.workers[0].process.process.kill()
+
+        runs = run_study(study, tmp_path, scheduler=cluster.scheduler_address, progress=stop_one)
+    pd.testing.assert_frame_equal(runs.drop(columns="seconds"), expected)
+
+
+def test_sizes_beyond_any_float_stay_exact(data, tmp_path):
+    deep = {
+        "method": "gsgp-standard",
+        "generations": 2500,
+        "population_size": 10,
+        "max_depth": 1,
+        "p_crossover": 0.9,
+        "p_mutation": 0.1,
+    }
+    (size,) = run_study(Study.of({"toy": data}, {"deep": deep}, runs=1), tmp_path)["size"]
+    assert size > 10**308
+    assert f",{size}," in (tmp_path / "runs.csv").read_text()
+    assert pd.read_csv(tmp_path / "curves.csv").log10_size_median.iloc[-1] == pytest.approx(
+        math.log10(size)
+    )
+
+
+def test_the_statistics():
+    assert holm(np.array([0.04, 0.01, 0.03])) == pytest.approx([0.06, 0.03, 0.06])
+    runs = pd.DataFrame({"dataset": "d", "method": list("aaaabbbb"), "test_rmse": range(8)})
+    row = comparisons(runs.assign(train_rmse=1, log10_size=np.nan)).iloc[-1]
+    assert (row.a12, row.p) == (0, pytest.approx(2 / 70))
+    estimate = size_estimate(GSGPRegressor(max_depth=1, p_crossover=0.5, p_mutation=0.25), 1.0, 2)
+    assert 10 ** estimate[1] == pytest.approx(0.5 * (20 + 8 + 5) + 0.25 * (10 + 8 + 4) + 0.25 * 10)
+
+
+def test_the_command_with_flags_and_with_a_file(cli, frame):
+    frame.to_csv("toy.csv", index=False)
+    flags = "--runs", 2, "--jobs", 1, "--set", "generations=3"
+    status, out, _ = cli(
+        "study",
+        "toy.csv",
+        "--methods",
+        "tree,gsgp",
+        "--set",
+        "survivor=best,random",
+        *flags,
+        "-o",
+        "a",
+    )
+    assert (status, out.count("| toy |")) == (0, 3)
+    assert (
+        Path("a/runs.csv")
+        .read_text()
+        .startswith("dataset,method,run,train_rmse,test_rmse,size,seconds")
+    )
+    assert len(list(Path("a").glob("curves-*.png"))) == 1
+    paper = Path(__file__).parents[1] / "examples" / "paper.toml"
+    status, out, _ = cli("study", paper, "toy.csv", *flags, "--set", "effort=0.005", "-o", "b")
+    assert (status, out.count("| toy |")) == (0, 13)
+    assert "did you mean" in cli("study", "toy.csv", "--set", "efort=1", "-o", "c")[2]
