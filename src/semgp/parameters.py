@@ -1,6 +1,7 @@
 """Checking parameters, with messages that say what would be accepted."""
 
 import math
+import os
 from collections.abc import Callable, Mapping
 from numbers import Integral, Real
 from typing import Any, NamedTuple
@@ -49,6 +50,8 @@ COMMON = {
     "random_state": whole(0, 2**63 - 1) | GENERATOR | NONE,
     "n_jobs": whole(1, 1024) | whole(-1024, -1) | NONE,
     "max_time": POSITIVE | NONE,
+    "warm_start": FLAG,
+    "checkpoint": Rule("a file's path", lambda x: isinstance(x, str | os.PathLike)) | NONE,
     "verbose": whole(0, 100),
 }
 

@@ -32,6 +32,9 @@ def fit(
     report: Annotated[
         Path | None, typer.Option(metavar="HTML", help="Write a report here.")
     ] = None,
+    checkpoint: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Keep progress here, and resume from it.")
+    ] = None,
     as_json: options.AsJson = False,
     encoding: options.Encoding = None,
     decimal: options.Decimal = None,
@@ -42,12 +45,13 @@ def fit(
     """Find a formula for a table, and score it on rows that the search did not see."""
     check_writable(output, data)
     check_writable(report, data, output)
+    check_writable(checkpoint, data, output, report)
     from semgp.cli import fitting
     from semgp.cli.dataset import Choice, load_dataset
     from semgp.estimators.methods import make_estimator
     from semgp.tables.read import Reading
 
-    settings = {"random_state": seed, "n_jobs": jobs, "max_time": seconds}
+    settings = {"random_state": seed, "n_jobs": jobs, "max_time": seconds, "checkpoint": checkpoint}
     settings |= options.parse_assignments(assignments)
     choice = Choice(target, task, features, drop, categorical)
     dataset = load_dataset(data, choice, Reading(encoding, decimal, day_first, header, sheet))

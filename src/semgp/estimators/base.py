@@ -3,9 +3,11 @@
 import contextlib
 import dataclasses
 import math
+import numbers
 import warnings
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any, ClassVar, NamedTuple
 
 import joblib
@@ -18,6 +20,7 @@ from semgp import parameters
 from semgp.compiled.memory import Array
 from semgp.compiled.team import Team
 from semgp.errors import DataWarning
+from semgp.estimators.checkpoint import Checkpoint
 from semgp.estimators.progress import progress_bar
 from semgp.estimators.training import Training
 from semgp.expr.graph import Graph
@@ -27,6 +30,16 @@ from semgp.search.budget import Budget
 from semgp.search.loop import Search
 from semgp.search.losses import LossKind
 
+_FREE_TO_CHANGE = (
+    "generations",
+    "effort",
+    "max_time",
+    "n_jobs",
+    "verbose",
+    "warm_start",
+    "checkpoint",
+)
+
 
 class Run(NamedTuple):
     """What one call of `fit` hands to its search."""
@@ -35,17 +48,37 @@ class Run(NamedTuple):
     budget: Budget
     team: Team
     observe: Callable[[Search], None]
+    checkpoint: Checkpoint | None = None
+    place: int = 0
     searches: int = 1
-    """How many searches share the call."""
+    """Which of how many searches that share the call this is."""
 
     def drive(self, search: Search) -> None:
-        loop.run(search, self.budget, self.observe)
+        """Take the search from where it was left, if anywhere, to its end."""
+        checkpoint = self.checkpoint
+        if checkpoint is None:
+            return loop.run(search, self.budget, self.observe)
+        if str(self.place) in checkpoint.states:
+            search.restore(checkpoint.states[str(self.place)])
+        earlier, start, steps = checkpoint.seconds, self.budget.elapsed, len(search.history)
+
+        def observe(search: Search) -> None:
+            checkpoint.note(self.place, search, earlier + self.budget.elapsed - start)
+            self.observe(search)
+
+        loop.run(search, self.budget, observe)
+        if len(search.history) > steps:  # Otherwise even its start may have been cut short.
+            checkpoint.note(self.place, search, earlier + self.budget.elapsed - start, final=True)
+        return None
 
     def part(self, place: int, searches: int) -> "Run":
         """For one of several searches, which gets its share of the time that is left."""
         seed = (self.seed + place * 0x9E3779B9) % 2**63
         return self._replace(
-            seed=seed, budget=self.budget.share(1 / (searches - place)), searches=searches
+            seed=seed,
+            budget=self.budget.share(1 / (searches - place)),
+            place=place,
+            searches=searches,
         )
 
 
@@ -80,6 +113,8 @@ class FormulaEstimator(BaseEstimator):  # type: ignore[misc]
     n_jobs: int | None = None
     max_time: float | None = None
     verbose: int = 0
+    warm_start: bool = False
+    checkpoint: Any = None
 
     def check_parameters(self) -> None:
         """Raise InputError for a setting that `fit` would refuse."""
@@ -117,12 +152,28 @@ class FormulaEstimator(BaseEstimator):  # type: ignore[misc]
         if budget.interrupted:
             warnings.warn("the search was interrupted; the model is the best so far", stacklevel=4)
 
+    def _resuming(self, run: Run, data: Training) -> Run:
+        if not (self.warm_start or self.checkpoint):
+            return run
+        settings = {
+            name: _plain(x) for name, x in self.get_params().items() if name not in _FREE_TO_CHANGE
+        }
+        if not isinstance(self.random_state, numbers.Integral):
+            del settings["random_state"]
+        identity = {"method": type(self).__name__, "data": data.digest(), **settings}
+        earlier = getattr(self, "_progress", None) if self.warm_start else None
+        self._progress = Checkpoint.resumed(
+            identity, run.seed, self.checkpoint and Path(self.checkpoint), earlier
+        )
+        run.budget.charge(self._progress.seconds)
+        return run._replace(seed=self._progress.seed, checkpoint=self._progress)
+
     def _deliver(
         self, found: Found, data: Training, run: Run, classes: tuple[Any, ...] = ()
     ) -> None:
         settings = {name: _plain(value) for name, value in self.get_params().items()}
         settings |= {"estimator": type(self).__name__, "random_state": run.seed}
-        del settings["n_jobs"], settings["verbose"]
+        del settings["n_jobs"], settings["verbose"], settings["warm_start"], settings["checkpoint"]
         labels = tuple(map(_plain, classes))
 
         def wrap(formula: Formula) -> Model:

@@ -107,6 +107,8 @@ class GSGPRegressor(Regressor, _GSGPMethod):
         Stop after this many seconds, if the generations have not run out.
     verbose
         Show progress on standard error.
+    warm_start, checkpoint
+        Go on from the last fit, or from this file, which is kept up to date during the search.
 
     Attributes
     ----------

@@ -130,6 +130,8 @@ class SemanticRegressor(Regressor, _SteeredMethod):
         Search for this many seconds instead. Such runs are not repeatable.
     verbose
         Show progress on standard error.
+    warm_start, checkpoint
+        Go on from the last fit, or from this file, which is kept up to date during the search.
 
     Attributes
     ----------

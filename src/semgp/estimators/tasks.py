@@ -37,7 +37,7 @@ class Regressor(RegressorMixin, FormulaEstimator):  # type: ignore[misc]
         """`eval_set` is a pair (X, y) whose error `history_` follows. It steers nothing."""
         with self._running() as run:
             data = Training.of(X, y, sample_weight)
-            test = None
+            run, test = self._resuming(run, data), None
             if eval_set is not None:
                 rows, values = _pair(eval_set)
                 test = _test_rows(data, rows, numeric_target(values, data.target_name))
@@ -69,7 +69,7 @@ class Classifier(ClassifierMixin, FormulaEstimator):  # type: ignore[misc]
             data = Training.of(
                 X, pd.Series(np.where(codes < 0, np.nan, codes), name=target_name(y)), weights
             )
-            test = None
+            run, test = self._resuming(run, data), None
             if eval_set is not None:
                 rows, labels = _pair(eval_set)
                 test = _test_rows(

@@ -1,5 +1,6 @@
 """A user's training data, checked and made ready for a search."""
 
+import hashlib
 from dataclasses import dataclass
 from typing import Any
 
@@ -7,7 +8,7 @@ import numpy as np
 import pandas as pd
 from sklearn.utils import column_or_1d
 
-from semgp.compiled.memory import Array
+from semgp.compiled.memory import Array, require_memory
 from semgp.errors import InputError
 from semgp.estimators.features import check_range, features_of, read_columns
 from semgp.estimators.rows import Rows, canonical_rows
@@ -60,8 +61,15 @@ class Training:
             notes,
         )
 
+    def digest(self) -> str:
+        arrays = self.rows.groups, self.rows.weights, self.target
+        return hashlib.sha256(
+            b"".join([repr(self.columns).encode(), *(x.tobytes() for x in arrays)])
+        ).hexdigest()
+
     def inputs(self, features: Graph) -> Array:
         """The features' values on the distinct rows, padded."""
+        require_memory(16 * len(features.outputs) * len(self.target), "use fewer rows or columns")
         return Program(features)(self.matrix, with_padding(self.rows.places))
 
     def problem(self, features: Graph, target: Array) -> Problem:

@@ -39,7 +39,7 @@ def assess(estimator: FormulaEstimator, X: pd.DataFrame, y: pd.Series) -> Assess
     if held_out is None or (is_classifier(estimator) and y[~held_out].nunique() < 2):
         return None
     with warnings.catch_warnings(action="ignore"):  # The full fit has already said it all.
-        trial = clone(estimator).fit(X[~held_out], y[~held_out])
+        trial = clone(estimator).set_params(checkpoint=None).fit(X[~held_out], y[~held_out])
         if trial.interrupted_:
             return None
         X_new, y_new, classes = (

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import Any, NamedTuple, Protocol
 
 from semgp.search.budget import Budget
+from semgp.search.history import Generation
 
 State = dict[str, Any]
 """Arrays, and anything that JSON holds."""
@@ -17,6 +18,8 @@ class Progress(NamedTuple):
 
 class Search(Protocol):
     """Random choices are keyed by seed, step and slot, so a restored search goes on unchanged."""
+
+    history: list[Generation]
 
     def advance(self) -> bool:
         """Take one step, and say whether there is another. A step cut short leaves no trace."""

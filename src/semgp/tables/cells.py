@@ -73,7 +73,7 @@ def plain_numbers(text: pd.Series) -> pd.Series | None:
         numbers = pc.cast(pa.array(text), pa.float64()).to_numpy(zero_copy_only=False)
     except pa.ArrowInvalid:
         return None
-    return pd.Series(numbers, text.index, name=text.name)
+    return pd.Series(numbers, text.index, name=text.name, copy=False)
 
 
 def interpret(text: pd.Series, conventions: Conventions) -> pd.Series:

@@ -46,9 +46,8 @@ class Sheet:
     def typed(self, names: Collection[str], categorical: Collection[str] = ()) -> pd.DataFrame:
         for name in {*names, *categorical} - {*self.cells.columns}:
             raise unknown("column", name, self.cells.columns)
-        return pd.DataFrame(
-            {name: self._column(name, name in categorical) for name in names}, self.cells.index
-        )
+        columns = {name: self._column(name, name in categorical) for name in names}
+        return pd.DataFrame(columns, self.cells.index, copy=False)
 
     def _column(self, name: str, is_categorical: bool) -> pd.Series:
         column = self.cells[name]
@@ -161,7 +160,7 @@ def _body(text: str, dialect: csv.Dialect, layout: Layout) -> pd.DataFrame:
     try:
         table = pyarrow.csv.read_csv(
             pa.BufferReader(content),
-            pyarrow.csv.ReadOptions(column_names=names, block_size=1 << 24, use_threads=False),
+            pyarrow.csv.ReadOptions(column_names=names, block_size=1 << 22),
             pyarrow.csv.ParseOptions(
                 delimiter=dialect.delimiter, newlines_in_values=True, invalid_row_handler=on_ragged
             ),
@@ -187,19 +186,17 @@ def _body(text: str, dialect: csv.Dialect, layout: Layout) -> pd.DataFrame:
         raise InputError(
             f"line {line} has {len(found)} cells, but the table has {len(names)} columns"
         ) from None
-    if (
-        b" " in content
-        or b"\xc2\xa0" in content
-        or (b"\t" in content and dialect.delimiter != "\t")
-    ):
-        trimmed = (pc.utf8_trim_whitespace(column) for column in table.columns)
-        table = pa.table([pc.if_else(pc.equal(x, ""), None, x) for x in trimmed], names)
-    frame = table.to_pandas()
-    return (
-        frame.dropna(how="all")
-        if all(column.null_count for column in table.columns) and len(names) > 1
-        else frame
-    )
+    frame = pa.table(list(map(_trimmed, table.columns)), names).to_pandas()
+    may_be_blank = len(names) > 1 and all(frame[name].hasnans for name in names)
+    return frame.dropna(how="all") if may_be_blank else frame
+
+
+def _trimmed(column: pa.ChunkedArray) -> pa.ChunkedArray:
+    raw = (chunk.buffers()[2].to_pybytes() for chunk in column.chunks)
+    if not any(b" " in part or b"\t" in part or b"\xa0" in part for part in raw):
+        return column
+    trimmed = pc.utf8_trim_whitespace(column)
+    return pc.if_else(pc.equal(trimmed, ""), None, trimmed)
 
 
 def _named(cells: pd.DataFrame, given: list[str]) -> pd.DataFrame:

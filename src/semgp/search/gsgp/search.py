@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from semgp.compiled.memory import Array, aligned_zeros, padded
+from semgp.compiled.memory import Array, aligned_zeros, padded, require_memory
 from semgp.compiled.team import Team
 from semgp.expr.evaluate import Program
 from semgp.expr.graph import NODE, Graph
@@ -29,6 +29,10 @@ class GSGP:
     ) -> None:
         self.history: list[Generation] = []
         self._settings, self._budget, self._team = settings, budget, team
+        rows = problem.rows + (test.rows if test else 0)
+        each = 8 * rows + NODE.itemsize * trees.capacity(settings.max_depth)
+        mend = "lower population_size, tree_pool or max_depth, or use fewer rows"
+        require_memory(each * (2 * settings.population_size + settings.tree_pool), mend)
         self._problem, self._blocks = _lay_out(settings, problem, test, team.size)
         count = settings.population_size
         self._population, self._next_population = np.zeros((2, count), INDIVIDUAL)

@@ -94,6 +94,8 @@ class SteeredSearch:
         self._record()
 
     def advance(self) -> bool:
+        if len(self.history) > 1 and self._is_done():
+            return False
         # While outliers still inflate the Huber threshold, it is too early for the folds.
         is_tightening = self.problem.loss == LossKind.HUBER and self._tighten_threshold()
         phase = Phase.SCOUT if is_tightening else self._phase()
@@ -106,8 +108,11 @@ class SteeredSearch:
         self._record()
         if self.scout.is_exact or self.home.is_exact:
             self._exact_at = min(self._exact_at, self._work_done)
+        return not self._is_done()
+
+    def _is_done(self) -> bool:
         shortening = _WORK_TO_SHORTEN_A_LAW * self.history[-1].size ** 2
-        return self._fraction() < 1 and self._work_done < 1.3 * self._exact_at + shortening
+        return self._fraction() >= 1 or self._work_done >= 1.3 * self._exact_at + shortening
 
     def progress(self) -> Progress:
         return Progress(self._fraction(), self.history[-1].loss, self.history[-1].size)

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from semgp.compiled.memory import Array, aligned_zeros
+from semgp.compiled.memory import Array, aligned_zeros, require_memory
 from semgp.compiled.team import Team
 from semgp.expr.graph import NODE, Graph
 from semgp.search.budget import Budget
@@ -32,6 +32,7 @@ class TreeGP:
             team,
         )
         count, self._desk = settings.population_size, Desk.of()
+        require_memory(8 * MAX_GENES * count, "lower population_size")
         self._desks = tuple(
             aligned_zeros(team.size, *each.shape, dtype=each.dtype) for each in self._desk
         )
