@@ -3,6 +3,7 @@
 python benchmarks/baselines.py DATA
 """
 
+import contextlib
 import sys
 import tempfile
 import time
@@ -64,7 +65,8 @@ def slim(data: Path, seed: int) -> list[dict]:
             "size": size,
         }
 
-    with tempfile.TemporaryDirectory() as folder:
+    with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
+        Path("log").mkdir()  # It writes its settings there, whatever it is told.
         quiet = {"log_level": 0, "verbose": 0, "test_elite": False, "log_path": f"{folder}/log.csv"}
         start = time.perf_counter()
         best = peer(X, y, n_iter=500, seed=seed, prob_const=0, max_depth=None, **quiet)

@@ -57,7 +57,7 @@ def ours(source: Path | TruthTable, seconds: float, seed: int = 0) -> dict:
     start = time.perf_counter()
     circuit = synthesize(table, max_time=seconds, random_state=seed)
     row = {"gates": circuit.gates, "seconds": time.perf_counter() - start}
-    if not table.is_complete:
+    if "train" in str(source):
         test = TruthTable.read(str(source).replace("train", "test"))
         return row | {"test": circuit.accuracy(test), "held_out": circuit.held_out_accuracy}
     if (table.outputs < 0).any():  # ABC's check knows no don't-cares, so they take our values.

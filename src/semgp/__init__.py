@@ -44,6 +44,8 @@ _HOMES = {
 
 
 def __getattr__(name: str) -> Any:
+    if name in ("logic", "plots", "study"):
+        return importlib.import_module(f"semgp.{name}")
     if name not in _HOMES:
         raise AttributeError(f"module 'semgp' has no attribute {name!r}")
     return getattr(importlib.import_module(f"semgp.{_HOMES[name]}"), name)

@@ -160,9 +160,9 @@ def _body(text: str, dialect: csv.Dialect, layout: Layout) -> pd.DataFrame:
     try:
         table = pyarrow.csv.read_csv(
             pa.BufferReader(content),
-            pyarrow.csv.ReadOptions(column_names=names, block_size=1 << 22),
+            pyarrow.csv.ReadOptions(column_names=names, block_size=max(1 << 20, 256 * len(names))),
             pyarrow.csv.ParseOptions(
-                delimiter=dialect.delimiter, newlines_in_values=True, invalid_row_handler=on_ragged
+                delimiter=dialect.delimiter, newlines_in_values=b'"' in content, invalid_row_handler=on_ragged
             ),
             pyarrow.csv.ConvertOptions(
                 column_types=dict.fromkeys(names, pa.large_string()),

@@ -1,0 +1,50 @@
+"""The examples and the manual's snippets run as they stand."""
+
+import re
+import runpy
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parents[1]
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+SNIPPETS = {page.name: re.findall(r"(?s)```python\n(.*?)```", page.read_text("utf-8")) for page in PAGES}
+
+
+@pytest.mark.parametrize("page", [name for name, snippets in SNIPPETS.items() if snippets])
+def test_snippets_print_what_they_say(page, tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    source = "\n".join(SNIPPETS[page])
+    exec(source, {})
+    printed = capsys.readouterr().out
+    assert printed
+    assert all(claim in printed for claim in re.findall(r"print\(.*\)  # (.*)", source))
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    targets = re.findall(r"\]\((?!https?:)([^)#]+)", page.read_text("utf-8"))
+    assert [target for target in targets if not (page.parent / target).exists()] == []
+
+
+@pytest.mark.parametrize(
+    ("name", "expected"),
+    [
+        ("find_a_law", r"drag = 0\.7\d*\*density\*\(speed\*radius\)\^2\n"),
+        ("classify_to_sql", r"prediction +probability_no +probability_yes"),
+        ("tune_in_a_pipeline", r"R2 0\.4.*bmi"),
+    ],
+)
+def test_examples(name, expected, capsys):
+    runpy.run_path(str(ROOT / "examples" / f"{name}.py"))
+    assert re.search(expected, capsys.readouterr().out)
+
+
+def test_the_demo(capsys):
+    with pytest.raises(SystemExit, match="0"):
+        runpy.run_path(str(ROOT / "examples" / "demo.py"))
+    assert "progression = " in capsys.readouterr().out
+
+
+def test_the_example_pla(cli):
+    assert "5 gates" in cli("synth", ROOT / "examples" / "full_adder.pla", "--set", "effort=0.02")[1]
