@@ -20,7 +20,9 @@ import semgp
 from semgp.export import KINDS
 
 SHAPES = {"tiny": (20, 2), "usual": (2_000, 10), "ten times": (20_000, 10), "wide": (200, 5_000)}
-ESTIMATORS = [getattr(semgp, name) for name in semgp.__all__ if name.endswith(("Regressor", "Classifier"))]
+ESTIMATORS = [
+    getattr(semgp, name) for name in semgp.__all__ if name.endswith(("Regressor", "Classifier"))
+]
 
 
 def table(rows: int, columns: int) -> tuple[pd.DataFrame, pd.Series]:
@@ -48,10 +50,14 @@ def measure(rows: int, columns: int) -> dict[str, float]:
     times["semgp predict"] = command("predict", "m.json", "t.csv")
     times["semgp show"] = command("show", "m.json")
     times["semgp export"] = command("export", "m.json", "--to", "sql")
-    times["semgp study"] = command("study", "t.csv", "--methods", "slim", "--runs", "1", "--jobs", "1", "-o", f"s{rows}")
+    times["semgp study"] = command(
+        "study", "t.csv", "--methods", "slim", "--runs", "1", "--jobs", "1", "-o", f"s{rows}"
+    )
     times["semgp --help"] = command("--help")
     model = semgp.load("m.json")
-    return times | {f"export {kind}": seconds(lambda kind=kind: model.export(kind), 2) for kind in KINDS}
+    return times | {
+        f"export {kind}": seconds(lambda kind=kind: model.export(kind), 2) for kind in KINDS
+    }
 
 
 def stopping() -> None:
@@ -64,12 +70,18 @@ def stopping() -> None:
         start = time.perf_counter()
         kind().fit(X, y)
         late = time.perf_counter() - start - 3
-        print(f"{kind.__name__}, a million rows: max_time=2 took {limited:.2f} s; Ctrl-C took {late:.2f} s")
+        print(
+            f"{kind.__name__}, a million rows: max_time=2 took {limited:.2f} s; Ctrl-C took {late:.2f} s"
+        )
 
 
 if __name__ == "__main__":
     warnings.simplefilter("ignore")
     with tempfile.TemporaryDirectory() as scratch, contextlib.chdir(scratch):
         measure(30, 3)  # Compiles.
-        print(pd.DataFrame({name: measure(*shape) for name, shape in SHAPES.items()}).round(3).to_string())
+        print(
+            pd.DataFrame({name: measure(*shape) for name, shape in SHAPES.items()})
+            .round(3)
+            .to_string()
+        )
     stopping()

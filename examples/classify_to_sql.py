@@ -11,7 +11,9 @@ import semgp
 from semgp.cli.main import run
 
 rng = np.random.default_rng(0)
-customers = pd.DataFrame({"plan": rng.choice(["basic", "plus"], 400), "monthly fee": rng.uniform(5, 60, 400).round(2)})
+customers = pd.DataFrame(
+    {"plan": rng.choice(["basic", "plus"], 400), "monthly fee": rng.uniform(5, 60, 400).round(2)}
+)
 risk = customers["monthly fee"] / 8 - 3 * (customers.plan == "plus") - 3 + rng.logistic(size=400)
 customers["left"] = np.where(risk > 0, "yes", "no")
 customers.loc[::17, "monthly fee"] = None

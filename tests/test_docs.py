@@ -8,7 +8,9 @@ import pytest
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
-SNIPPETS = {page.name: re.findall(r"(?s)```python\n(.*?)```", page.read_text("utf-8")) for page in PAGES}
+SNIPPETS = {
+    page.name: re.findall(r"(?s)```python\n(.*?)```", page.read_text("utf-8")) for page in PAGES
+}
 
 
 @pytest.mark.parametrize("page", [name for name, snippets in SNIPPETS.items() if snippets])
@@ -47,4 +49,6 @@ def test_the_demo(capsys):
 
 
 def test_the_example_pla(cli):
-    assert "5 gates" in cli("synth", ROOT / "examples" / "full_adder.pla", "--set", "effort=0.02")[1]
+    assert (
+        "5 gates" in cli("synth", ROOT / "examples" / "full_adder.pla", "--set", "effort=0.02")[1]
+    )

@@ -19,7 +19,7 @@ from semgp.tables.layout import Layout, find_layout
 from semgp.tables.text import decode, delimited_rows, read_bytes, sniff
 
 _HEAD_ROWS = 100
-_EVIDENCE_ROWS = 2000
+_EVIDENCE_ROWS, _EVIDENCE_CHARACTERS = 2000, 1 << 18
 _WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 
 
@@ -124,7 +124,7 @@ def _delimited(text: str, dialect: csv.Dialect, reading: Reading) -> Sheet:
         )
         return f"line {next(itertools.islice(lines, row, None))}"
 
-    decimal = reading.decimal or _decimal_mark(cells.iloc[:_EVIDENCE_ROWS], dialect.delimiter)
+    decimal = reading.decimal or _decimal_mark(cells.iloc[:_EVIDENCE_ROWS], text, dialect.delimiter)
     notes = [f"Skipped above the table: {title!r:.60}" for title in layout.titles]
     if not any(layout.names):
         notes.append("There is no header, so the columns are named x0, x1 and so on.")
@@ -136,10 +136,10 @@ def _delimited(text: str, dialect: csv.Dialect, reading: Reading) -> Sheet:
     )
 
 
-def _decimal_mark(cells: pd.DataFrame, delimiter: str) -> str | None:
+def _decimal_mark(cells: pd.DataFrame, text: str, delimiter: str) -> str | None:
     """A point, unless the file gives cause for doubt. Then one clear column settles the others."""
-    everything = pd.concat([cells[k] for k in cells], ignore_index=True).dropna()
-    if delimiter != ";" and not everything.str.contains(r"\d,\d").any():
+    comma_in_a_number = re.compile(r'"[^",]*\d,\d' if delimiter == "," else r"\d,\d")
+    if delimiter != ";" and not comma_in_a_number.search(text, endpos=_EVIDENCE_CHARACTERS):
         return "."
     marks = set().union(*(decimal_marks(cells[k]) for k in cells))
     return marks.pop() if len(marks) == 1 else None
@@ -162,7 +162,9 @@ def _body(text: str, dialect: csv.Dialect, layout: Layout) -> pd.DataFrame:
             pa.BufferReader(content),
             pyarrow.csv.ReadOptions(column_names=names, block_size=max(1 << 20, 256 * len(names))),
             pyarrow.csv.ParseOptions(
-                delimiter=dialect.delimiter, newlines_in_values=b'"' in content, invalid_row_handler=on_ragged
+                delimiter=dialect.delimiter,
+                newlines_in_values=b'"' in content,
+                invalid_row_handler=on_ragged,
             ),
             pyarrow.csv.ConvertOptions(
                 column_types=dict.fromkeys(names, pa.large_string()),
