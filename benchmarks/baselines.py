@@ -43,9 +43,7 @@ def tree_gp(rows: int, generations: int) -> None:
     our_time, peer_time = seconds(lambda: ours.fit(X, y), 3), seconds(lambda: peer.fit(X, y))
     our_rate = 200 * rows * ours.history_.mean_size.sum() / our_time
     peer_rate = 200 * rows * sum(peer.run_details_["average_length"]) / peer_time
-    print(
-        f"{rows:,} rows: {our_rate:.3g} node evaluations a second, {our_rate / peer_rate:.0f}x gplearn"
-    )
+    print(f"{rows:,} rows: {our_rate:.3g} node evaluations/s, {our_rate / peer_rate:.0f}x gplearn")
 
 
 def slim(data: Path, seed: int) -> list[dict]:

@@ -70,9 +70,7 @@ def stopping() -> None:
         start = time.perf_counter()
         kind().fit(X, y)
         late = time.perf_counter() - start - 3
-        print(
-            f"{kind.__name__}, a million rows: max_time=2 took {limited:.2f} s; Ctrl-C took {late:.2f} s"
-        )
+        print(f"{kind.__name__}: max_time=2 took {limited:.2f} s; Ctrl-C took {late:.2f} s")
 
 
 if __name__ == "__main__":
