@@ -160,6 +160,7 @@ def test_every_archived_formula_has_its_listed_loss_and_no_pole(seed):
         ("sin(-2*a)*3", "-3*sin(2*a)"),
         ("sqrt(c^2)", "sqrt(c^2)"),
         ("(1/b)*a", "a/b"),
+        ("3/sqrt(b/a)", "3*sqrt(a/b)"),
     ],
 )
 def test_formulas_read_as_a_person_writes_them(text, simple):

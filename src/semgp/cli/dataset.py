@@ -76,7 +76,11 @@ def names_in(text: str | None, known: list[str]) -> list[str]:
 
 
 def _counts_rows(column: pd.Series) -> bool:
-    return column.dtype.kind in "iuf" and len(column) >= 10 and bool((np.diff(column) == 1).all())
+    return (
+        column.dtype.kind in "iuf"
+        and len(column) >= 10
+        and bool((column.diff().iloc[1:] == 1).all())
+    )
 
 
 def _infer_task(y: pd.Series) -> str:

@@ -156,7 +156,7 @@ OPERATORS: dict[Op, Operator] = {
         spellings={
             "python": "np.where(({1} == 0) & ({0} == {0}), 1, np.divide({0}, {1}))",
             "c": "({1} == 0 && {0} == {0} ? 1 : {0}/{1})",
-            "sql": "(CASE WHEN {1} = 0 AND {0} IS NOT NULL THEN 1e0 ELSE {0}/NULLIF({1}, 0) END)",
+            "sql": "(CASE WHEN {1} = 0 AND {0} IS NOT NULL THEN 1e0 ELSE ({0})/NULLIF({1}, 0) END)",
             "excel": "IF(({1})=0,1+0*({0}),({0})/({1}))",
             "latex": r"\operatorname{{pdiv}}\left({0}, {1}\right)",
         },

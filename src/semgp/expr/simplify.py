@@ -162,7 +162,7 @@ class _Simplifier:
         return total
 
     def _write_product(self, product: Product) -> Expr:
-        coefficient, powers = product
+        coefficient, powers = product.coefficient, tuple(map(_upright, product.powers))
         for k, (base, power) in enumerate(powers):
             if coefficient < 0 and base.op is Op.SUB and power % 2 == 1:  # -(a - b) is b - a.
                 flipped = self.simple(apply(Op.NEG, base)), power
@@ -193,6 +193,14 @@ class _Simplifier:
         if Op.POW in self.operators or exponent < 1:
             return apply(Op.POW, base, exponent)
         return apply(Op.MUL, base, self._write_power(base, exponent - 1))
+
+
+def _upright(factor: tuple[Expr, float]) -> tuple[Expr, float]:
+    """1/sqrt(b/a) is sqrt(a/b)."""
+    base, power = factor
+    if power < 0 and base.op is Op.DIV and base.operands[0].op is not Op.CONSTANT:
+        return Expr(Op.DIV, base.operands[::-1]), -power
+    return factor
 
 
 def _alone(base: Expr) -> Terms:

@@ -95,12 +95,15 @@ def _workbook_as_csv(data: bytes, sheet: str | None) -> str:
 
     try:
         book = python_calamine.CalamineWorkbook.from_filelike(io.BytesIO(data))
-        filled = [name for name in book.sheet_names if book.get_sheet_by_name(name).width]
+        sheets = {
+            name: book.get_sheet_by_name(name, load_merged_cells=False) for name in book.sheet_names
+        }
+        filled = [name for name in sheets if sheets[name].width]
         if sheet is not None and sheet not in filled:
             raise unknown("sheet", sheet, filled)
         if sheet is None and len(filled) != 1:
             raise InputError(f"it has data on the sheets {filled}; choose one with --sheet")
-        rows = book.get_sheet_by_name(sheet or filled[0]).to_python(skip_empty_area=False)
+        rows = sheets[sheet or filled[0]].to_python(skip_empty_area=False)
     except python_calamine.CalamineError as error:
         raise InputError(f"it is not a readable workbook: {error}") from None
     text = io.StringIO()
