@@ -77,3 +77,8 @@ def seed_from(random_state: Any) -> int:
     if random_state is None or isinstance(random_state, np.random.Generator):
         return int(np.random.default_rng(random_state).integers(2**31))
     return int(random_state)
+
+
+def derived_seed(seed: int, place: int) -> int:
+    """For one of several searches that share a seed. The first keeps it."""
+    return (seed + place * 0x9E3779B9) % 2**63

@@ -11,7 +11,7 @@ from matplotlib.axes import Axes
 from semgp.errors import InputError, UndefinedWarning, unknown
 from semgp.model.encoding import as_frame
 from semgp.model.inspection import effect
-from semgp.model.model import Model
+from semgp.model.model import Model, scored_classes
 from semgp.report.terminal import label
 
 __all__ = [
@@ -83,7 +83,7 @@ def plot_effect(model: Any, X: Any, variable: str, ax: Axes | None = None) -> Ax
     column, (values, means) = columns[variable], effect(model, X, variable)
     values = pd.to_datetime(values, unit="D") if column.kind == "date" else values
     names = model.classes or (model.target,)
-    for name, curve in list(zip(names, means.T, strict=True))[len(names) == 2 :]:
+    for name, curve in scored_classes(list(zip(names, means.T, strict=True))):
         ax.plot(values, curve, "o" if column.kind == "category" else "-", label=f" {name}")
     if column.kind == "category":
         ax.set_xticks(values, [level or "(empty)" for level in column.levels], parse_math=False)

@@ -7,7 +7,9 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from semgp.cli.options import names_in
 from semgp.errors import InputError, unknown
+from semgp.estimators.training import notes_on_missing_targets
 from semgp.tables.read import Reading, read_sheet
 
 TASKS = ("regression", "classification")
@@ -50,8 +52,7 @@ def load_dataset(path: Path, choice: Choice, reading: Reading) -> Dataset:
             raise
         y = sheet.typed([target], [target])[target]
     X, notes, has_target = sheet.typed(names, categorical), list(sheet.notes), y.notna()
-    if not has_target.all():
-        notes.append(f"{np.sum(~has_target):,} row(s) with no {target!r} were set aside.")
+    notes += notes_on_missing_targets(has_target, target)
     notes += [
         f"Column {name!r} looks like a row number. It is used; --drop leaves it out."
         for name in names
@@ -65,14 +66,6 @@ def load_dataset(path: Path, choice: Choice, reading: Reading) -> Dataset:
         is_truth = sheet.cells[target].astype(str).str.lower().isin(["true", "false"]).any()
         y = y.astype(bool if is_truth else int)
     return Dataset(X, y, task, notes)
-
-
-def names_in(text: str | None, known: list[str]) -> list[str]:
-    """A name may itself hold a comma."""
-    names = [text] if text in known else [name.strip() for name in text.split(",")] if text else []
-    for name in set(names) - set(known):
-        raise unknown("column", str(name), known)
-    return list(map(str, names))
 
 
 def _counts_rows(column: pd.Series) -> bool:

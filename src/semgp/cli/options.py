@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 import semgp
-from semgp.errors import InputError
+from semgp.errors import InputError, unknown
 from semgp.files import write_atomically
 
 if TYPE_CHECKING:
@@ -51,6 +51,14 @@ def output_option(what: str) -> Any:
 
 def columns_option(purpose: str) -> Any:
     return typer.Option(metavar="COLUMNS", help=f"{purpose} Separate names with commas.")
+
+
+def names_in(text: str | None, known: list[str]) -> list[str]:
+    """A name may itself hold a comma."""
+    names = [text] if text in known else [name.strip() for name in text.split(",")] if text else []
+    for name in set(names) - set(known):
+        raise unknown("column", str(name), known)
+    return list(map(str, names))
 
 
 def deliver(content: str | bytes, output: Path | None) -> None:

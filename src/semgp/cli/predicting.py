@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from semgp.cli.dataset import names_in
+from semgp.cli.options import names_in
 from semgp.errors import InputError
 from semgp.model.model import Model, probabilities
 from semgp.tables.read import Sheet

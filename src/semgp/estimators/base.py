@@ -73,9 +73,8 @@ class Run(NamedTuple):
 
     def part(self, place: int, searches: int) -> "Run":
         """For one of several searches, which gets its share of the time that is left."""
-        seed = (self.seed + place * 0x9E3779B9) % 2**63
         return self._replace(
-            seed=seed,
+            seed=parameters.derived_seed(self.seed, place),
             budget=self.budget.share(1 / (searches - place)),
             place=place,
             searches=searches,

@@ -7,7 +7,7 @@ from semgp.estimators.base import Formula, FormulaEstimator, Found, Run, Target
 from semgp.estimators.history import history_frame, measured
 from semgp.estimators.scaling import Scaling
 from semgp.estimators.training import Training
-from semgp.parameters import FLAG, Rule, whole
+from semgp.parameters import CHANCE, FLAG, Rule, check_rates, whole
 from semgp.search.problem import Problem
 
 
@@ -42,3 +42,20 @@ class GenerationalMethod(FormulaEstimator):
 
     def _centres_target(self) -> bool:
         return True
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
+class CrossingMethod(GenerationalMethod):
+    """One whose offspring come by crossover, by mutation, or else as copies."""
+
+    _rules: ClassVar[dict[str, Rule]] = GenerationalMethod._rules | {
+        "p_crossover": CHANCE,
+        "p_mutation": CHANCE,
+    }
+
+    p_crossover: float = 0.6
+    p_mutation: float = 0.3
+
+    def check_parameters(self) -> None:
+        super().check_parameters()
+        check_rates(self.p_crossover, self.p_mutation)

@@ -6,10 +6,10 @@ from typing import ClassVar
 import numpy as np
 
 from semgp.estimators.base import Run
-from semgp.estimators.generational import GenerationalMethod
+from semgp.estimators.generational import CrossingMethod
 from semgp.estimators.tasks import Classifier, Regressor
 from semgp.expr.operators import Op
-from semgp.parameters import CHANCE, NONE, POSITIVE, Rule, check_rates, one_of, whole
+from semgp.parameters import NONE, POSITIVE, Rule, one_of, whole
 from semgp.search import trees
 from semgp.search.gsgp.records import Settings
 from semgp.search.gsgp.search import GSGP
@@ -27,10 +27,8 @@ def longest_step(problem: Problem) -> float:
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
-class _GSGPMethod(GenerationalMethod):
-    _rules: ClassVar[dict[str, Rule]] = GenerationalMethod._rules | {
-        "p_crossover": CHANCE,
-        "p_mutation": CHANCE,
+class _GSGPMethod(CrossingMethod):
+    _rules: ClassVar[dict[str, Rule]] = CrossingMethod._rules | {
         "mutation_step": one_of("optimal") | POSITIVE,
         "replacement": one_of("elitist", "standard"),
         "survivor": one_of("best", "random"),
@@ -39,18 +37,12 @@ class _GSGPMethod(GenerationalMethod):
         "tree_pool": whole(2, 1_000_000) | NONE,
     }
 
-    p_crossover: float = 0.6
-    p_mutation: float = 0.3
     mutation_step: str | float = "optimal"
     replacement: str = "elitist"
     survivor: str = "best"
     crossover: str = "masked"
     max_depth: int = 6
     tree_pool: int | None = None
-
-    def check_parameters(self) -> None:
-        super().check_parameters()
-        check_rates(self.p_crossover, self.p_mutation)
 
     def _start(self, problem: Problem, test: Problem | None, run: Run) -> GSGP:
         is_optimal = self.mutation_step == "optimal"

@@ -23,7 +23,7 @@ from semgp.estimators.training import (
 from semgp.expr.compose import stack
 from semgp.expr.evaluate import Program
 from semgp.model.columns import to_matrix
-from semgp.model.model import probabilities
+from semgp.model.model import probabilities, scored_classes
 from semgp.search.fronts import front_round
 from semgp.search.losses import LossKind
 
@@ -75,14 +75,14 @@ class Classifier(ClassifierMixin, FormulaEstimator):  # type: ignore[misc]
                 test = _test_rows(
                     data, rows, pd.Index(classes).get_indexer(flat_target(labels)).astype(float)
                 )
-            scored = range(len(classes))[len(classes) == 2 :]
+            scored = scored_classes(range(len(classes)))
             found = [
                 self._search(data, _against_the_rest(data, k, test), run.part(place, len(scored)))
                 for place, k in enumerate(scored)
             ]
             self.classes_ = classes
             self._deliver(
-                _combined(found, data, classes[scored.start :]), data, run, tuple(classes.tolist())
+                _combined(found, data, classes[list(scored)]), data, run, tuple(classes.tolist())
             )
         return self
 

@@ -45,8 +45,7 @@ class Training:
                 f"no row is left to fit: {name!r} is empty (NaN) wherever the weight is not zero"
             )
         matrix, columns, notes = read_columns(X, counted)
-        if not has_target.all():
-            notes.append(f"{np.sum(~has_target):,} row(s) with no {name!r} were set aside.")
+        notes += notes_on_missing_targets(has_target, name)
         rows = canonical_rows(matrix, target[counted], weights[counted])
         features = features_of(matrix, columns, rows.places, rows.weights)
         by_name = frame_names(X) is not None
@@ -76,6 +75,11 @@ class Training:
         return Problem.of(
             self.inputs(features), target, self.rows.weights, np.array(features.sizes)
         )
+
+
+def notes_on_missing_targets(has_target: Any, name: str) -> list[str]:
+    count = np.sum(~has_target)
+    return [f"{count:,} row(s) with no {name!r} were set aside."] if count else []
 
 
 def target_name(y: Any) -> str:

@@ -5,9 +5,9 @@ from numbers import Real
 from typing import ClassVar
 
 from semgp.estimators.base import Run
-from semgp.estimators.generational import GenerationalMethod
+from semgp.estimators.generational import CrossingMethod
 from semgp.estimators.tasks import Regressor
-from semgp.parameters import CHANCE, Rule, check_rates, one_of, whole
+from semgp.parameters import Rule, one_of, whole
 from semgp.search.problem import Problem
 from semgp.search.tree.breeding import Guide, Settings
 from semgp.search.tree.genes import MAX_DEPTH
@@ -25,7 +25,7 @@ _BOUNDS = Rule(
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
-class TreeGPRegressor(Regressor, GenerationalMethod):
+class TreeGPRegressor(Regressor, CrossingMethod):
     """Standard GP over + - * and protected division. A baseline: its formulas can spike.
 
     Parameters
@@ -47,12 +47,10 @@ class TreeGPRegressor(Regressor, GenerationalMethod):
     The others are as in `GSGPRegressor`.
     """
 
-    _rules: ClassVar[dict[str, Rule]] = GenerationalMethod._rules | {
+    _rules: ClassVar[dict[str, Rule]] = CrossingMethod._rules | {
         "init": one_of("ramped", "diverse"),
         "crossover": one_of(*(guide.name.lower() for guide in Guide)),
         "mutation": one_of("subtree", "driven"),
-        "p_crossover": CHANCE,
-        "p_mutation": CHANCE,
         "init_depth": whole(1, 12),
         "max_depth": whole(1, MAX_DEPTH),
         "tries": whole(1, 1000),
@@ -62,16 +60,10 @@ class TreeGPRegressor(Regressor, GenerationalMethod):
     init: str = "ramped"
     crossover: str = "subtree"
     mutation: str = "subtree"
-    p_crossover: float = 0.6
-    p_mutation: float = 0.3
     init_depth: int = 6
     max_depth: int = 17
     tries: int = 12
     similarity: tuple[float, float] = (1e-4, 0.4)
-
-    def check_parameters(self) -> None:
-        super().check_parameters()
-        check_rates(self.p_crossover, self.p_mutation)
 
     def _start(self, problem: Problem, test: Problem | None, run: Run) -> TreeGP:
         settings = Settings(

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from semgp.errors import InputError
 from semgp.export.listing import Language, listing
 from semgp.expr.numbers import spell
-from semgp.model.model import Model, describe_size
+from semgp.model.model import Model, describe_size, scored_classes
 
 MAX_SIZE = 1200
 _LINE_NODES = 20
@@ -77,7 +77,7 @@ def equations(model: Model, write_text: Callable[[str], str] = upright) -> list[
     result = listing(model.graph, language)
     sides = [
         rf"\operatorname{{logit}} P{test(model.target, label)}"
-        for label in model.classes[len(model.classes) == 2 :]
+        for label in scored_classes(model.classes)
     ]
     parts = [(language.temporary(number), text) for number, text, _ in result.assignments]
     return [*zip(sides or [name(model.target)], result.outputs, strict=True), *reversed(parts)]

@@ -1,6 +1,6 @@
 """A graph as a list of assignments, in any language that the operator table can spell."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -100,3 +100,8 @@ def last_readers(result: Listing) -> dict[int, int]:
     """For each assignment that only other assignments use, the number of the last one."""
     readers = {read: each.number for each in result.assignments for read in each.reads}
     return {read: reader for read, reader in readers.items() if read not in result.output_reads}
+
+
+def unused_prefix(names: Iterable[str]) -> str:
+    """More underscores than any of the names starts with."""
+    return "_" * (1 + max(len(name) - len(name.lstrip("_")) for name in names))

@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from semgp.errors import InputError
+from semgp.export.listing import unused_prefix
 from semgp.expr.operators import OPERATORS, Op
 from semgp.model.columns import Column
 from semgp.model.model import Model
@@ -68,7 +69,7 @@ class _Network:
 
 
 def write(model: Model) -> bytes:
-    net = _Network("_" * max(len(c.name) - len(c.name.lstrip("_")) for c in model.columns) + "_")
+    net = _Network(unused_prefix(column.name for column in model.columns))
     table = net.declare(net.graph.input, "X", _DOUBLE, len(model.columns))
 
     def convert(op: Op, operands: Sequence[str | float], value: float) -> str | float:

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from semgp.errors import InputError
-from semgp.export.listing import Language, Listing, listing
+from semgp.export.listing import Language, Listing, listing, unused_prefix
 from semgp.model.columns import Column
 from semgp.model.model import Model
 
@@ -20,7 +20,7 @@ _LARGEST = "1.7976931348623157e308"
 def write(model: Model) -> str:
     if len({name.lower() for name in model.variables}) < len(model.variables):
         raise InputError("SQL cannot tell apart column names that differ only in case; rename one")
-    prefix = "_" * (1 + max(len(c.name) - len(c.name.lstrip("_")) for c in model.columns)) + "v"
+    prefix = unused_prefix(column.name for column in model.columns) + "v"
     tests = {
         place: _test(model.columns[k], code)
         for place, (k, code) in model.graph.category_tests().items()

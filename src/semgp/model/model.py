@@ -3,7 +3,7 @@
 import contextlib
 import json
 import warnings
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from decimal import Decimal
 from functools import cached_property
@@ -84,7 +84,7 @@ class Model:
 
     def classify(self, scores: Matrix, labels: NDArray[Any] | None = None) -> NDArray[Any]:
         """The likeliest labels for `decision_function`'s scores, and None where those are NaN."""
-        table = np.column_stack([-scores, scores]) if scores.ndim == 1 else scores
+        table = _by_class(scores)
         chosen = (np.array(self.classes) if labels is None else labels)[table.argmax(axis=1)]
         undefined = np.isnan(table[:, 0])
         return np.where(undefined, np.array(None), chosen) if undefined.any() else chosen
@@ -133,7 +133,7 @@ class Model:
     @property
     def output_names(self) -> list[str]:
         target = quoted(self.target)
-        scored = self.classes[len(self.classes) == 2 :]
+        scored = scored_classes(self.classes)
         return [f"log odds of [{target} = {_label(label)}]" for label in scored] or [target]
 
     def __str__(self) -> str:
@@ -198,9 +198,19 @@ class Model:
         return f"the formula is undefined for {len(rows)} row(s), which get NaN ({detail})"
 
 
+def scored_classes(classes: Sequence[Any]) -> Sequence[Any]:
+    """Those that have a formula. Of two, the first needs none."""
+    return classes[1:] if len(classes) == 2 else classes
+
+
+def _by_class(scores: Matrix) -> Matrix:
+    """A column for every class, also the one that has no formula."""
+    return np.column_stack([-scores, scores]) if scores.ndim == 1 else scores
+
+
 def probabilities(scores: Matrix) -> Matrix:
     """Each class's chance from its log odds against the rest, scaled so that they sum to 1."""
-    table = np.column_stack([-scores, scores]) if scores.ndim == 1 else scores
+    table = _by_class(scores)
     with np.errstate(invalid="ignore"):
         logs = -np.logaddexp(0, -table)
     chances = np.exp(logs - logs.max(axis=1, keepdims=True))

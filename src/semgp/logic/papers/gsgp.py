@@ -20,7 +20,17 @@ from semgp.logic.papers.run import Run
 from semgp.logic.specification import Specification
 from semgp.logic.synthesis.shrinking import shrink_briefly
 from semgp.logic.table import DONT_CARE, TruthTable
-from semgp.parameters import CHANCE, COMMON, NONE, check, check_rates, one_of, seed_from, whole
+from semgp.parameters import (
+    CHANCE,
+    COMMON,
+    NONE,
+    check,
+    check_rates,
+    derived_seed,
+    one_of,
+    seed_from,
+    whole,
+)
 from semgp.search.budget import Budget
 from semgp.search.gsgp.lineage import living
 from semgp.search.gsgp.records import ANCESTOR, Birth
@@ -89,7 +99,7 @@ def evolve(
     with Budget(max_time and 0.8 * max_time) as budget:
         for k, name in enumerate(table.output_names):
             settings = _Settings(
-                (seed + k * 0x9E3779B9) % 2**63,
+                derived_seed(seed, k),
                 replacement == "elitist",
                 survivor == "random",
                 *rates,
