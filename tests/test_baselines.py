@@ -4,7 +4,7 @@ import pytest
 
 from semgp import SLIMRegressor, TreeGPRegressor
 from semgp.compiled.team import Team
-from semgp.estimators.base import Run
+from semgp.estimators.run import Run
 from semgp.estimators.training import Training
 from semgp.expr.graph import NODE, Graph
 from semgp.search.budget import Budget
@@ -33,7 +33,7 @@ TREES = [
 def start(estimator, data):
     training = Training.of(*data, None)
     problem = training.problem(Graph.of(*training.features), training.target)
-    return estimator._start(problem, None, Run(0, Budget(), Team(1), print))
+    return estimator._start(problem, None, Run(0, Budget(), Team(1)))
 
 
 def trees_of(search):

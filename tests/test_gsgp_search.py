@@ -14,7 +14,7 @@ from semgp.search.budget import Budget
 from semgp.search.gsgp import lineage, search
 from semgp.search.gsgp.records import Birth, Settings
 
-BASE = Settings(0, 30, 10**6, 0.5, 0.4, 0.25, False, False, False, False, 4, 4, 0, trees.BARE)
+BASE = Settings(0, 30, 10**6, 4, 4, 0.25, False, trees.BARE, p_crossover=0.5, p_mutation=0.4)
 variants = st.builds(
     BASE._replace,
     seed=st.integers(0, 2**31),

@@ -1,6 +1,8 @@
 """What semgp raises and warns about."""
 
 import difflib
+import itertools
+from collections import Counter
 from collections.abc import Iterable
 
 
@@ -22,5 +24,22 @@ def unknown(kind: str, name: str, known: Iterable[str]) -> InputError:
     by_lower_case = {option.lower(): option for option in options}
     if close := difflib.get_close_matches(name.lower(), by_lower_case, n=1):
         return InputError(f"there is no {kind} {name!r}; did you mean {by_lower_case[close[0]]!r}?")
-    listed = ", ".join(map(repr, options[:25])) + ", ..." * (len(options) > 25)
-    return InputError(f"there is no {kind} {name!r}; choose from {listed}")
+    return InputError(f"there is no {kind} {name!r}; choose from {listed(map(repr, options))}")
+
+
+def listed(words: Iterable[str], most: int = 20) -> str:
+    shown = list(itertools.islice(words, most + 1))
+    return ", ".join([*shown[:most], "..."] if len(shown) > most else shown)
+
+
+def check_known(kind: str, names: Iterable[str], known: Iterable[str]) -> None:
+    options = dict.fromkeys(known)
+    for name in names:
+        if name not in options:
+            raise unknown(kind, name, options)
+
+
+def check_distinct(kinds: str, names: Iterable[str]) -> None:
+    for name, count in Counter(names).items():
+        if count > 1:
+            raise InputError(f"two {kinds} are named {name!r}; rename one")

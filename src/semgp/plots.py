@@ -8,10 +8,11 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
-from semgp.errors import InputError, UndefinedWarning, unknown
+from semgp.errors import InputError, UndefinedWarning, check_known
+from semgp.model.classes import scored_classes
 from semgp.model.encoding import as_frame
 from semgp.model.inspection import effect
-from semgp.model.model import Model, scored_classes
+from semgp.model.model import Model
 from semgp.report.terminal import label
 
 __all__ = [
@@ -78,8 +79,7 @@ def plot_effect(model: Any, X: Any, variable: str, ax: Axes | None = None) -> Ax
     """The mean prediction as one column moves and the others stay as they are in X."""
     model, ax = _model_of(model), _axes(ax)
     columns = {column.name: column for column in model.columns}
-    if variable not in columns:
-        raise unknown("column", variable, columns)
+    check_known("column", [variable], columns)
     column, (values, means) = columns[variable], effect(model, X, variable)
     values = pd.to_datetime(values, unit="D") if column.kind == "date" else values
     names = model.classes or (model.target,)

@@ -1,6 +1,7 @@
 """The `semgp` command: its subcommands, and how they end."""
 
 import io
+import logging
 import os
 import signal
 import sys
@@ -50,7 +51,8 @@ def run(arguments: Sequence[str] | None = None) -> int:
 def main() -> None:
     # The kernels bring their own threads, and an idle BLAS pool would compete with them.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    signal.signal(signal.SIGTERM, lambda *_: signal.raise_signal(signal.SIGINT))
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    logging.getLogger("semgp").disabled = not sys.stderr.isatty()
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     sys.set_int_max_str_digits(0)  # Sizes are exact.

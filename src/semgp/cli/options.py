@@ -1,17 +1,14 @@
 """Options that several commands share."""
 
 import ast
-import contextlib
-import functools
 import sys
-from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 import semgp
-from semgp.errors import InputError, unknown
+from semgp.errors import InputError, check_known
 from semgp.files import write_atomically
 
 if TYPE_CHECKING:
@@ -55,10 +52,11 @@ def columns_option(purpose: str) -> Any:
 
 def names_in(text: str | None, known: list[str]) -> list[str]:
     """A name may itself hold a comma."""
-    names = [text] if text in known else [name.strip() for name in text.split(",")] if text else []
-    for name in set(names) - set(known):
-        raise unknown("column", str(name), known)
-    return list(map(str, names))
+    if not text:
+        return []
+    names = [text] if text in known else [name.strip() for name in text.split(",")]
+    check_known("column", names, known)
+    return names
 
 
 def deliver(content: str | bytes, output: Path | None) -> None:
@@ -72,16 +70,6 @@ def deliver(content: str | bytes, output: Path | None) -> None:
 def load_model(path: Path, size: int | None) -> "Model":
     model: Model = semgp.load(path)
     return model if size is None else model.at_size(size)
-
-
-@contextlib.contextmanager
-def compile_notice() -> Iterator[None]:
-    """On a terminal, explain the wait of a first run."""
-    from semgp.compiled.jit import COMPILING, compile_clock
-
-    tell = functools.cache(lambda: print(f"semgp: {COMPILING}", file=sys.stderr))
-    with compile_clock.announcing(tell if sys.stderr.isatty() else lambda: None):
-        yield
 
 
 def parse_assignments(assignments: list[str] | None, lists: bool = False) -> dict[str, Any]:

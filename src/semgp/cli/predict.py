@@ -27,5 +27,4 @@ def predict(
 
     loaded = options.load_model(model, size)
     cells = read_sheet(data, Reading(encoding, decimal, day_first, header, sheet))
-    with options.compile_notice():
-        options.deliver(to_csv(predictions(loaded, cells, keep)), output)
+    options.deliver(to_csv(predictions(loaded, cells, keep)), output)

@@ -7,7 +7,8 @@ import pandas as pd
 
 from semgp.cli.options import names_in
 from semgp.errors import InputError
-from semgp.model.model import Model, probabilities
+from semgp.model.classes import probabilities
+from semgp.model.model import Model
 from semgp.tables.read import Sheet
 
 

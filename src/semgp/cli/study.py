@@ -32,8 +32,7 @@ def study(
     ] = None,
 ) -> None:
     """Compare methods over repeated splits. Run it again to resume. Status 1 if a run failed."""
-    from rich import console, progress
-
+    from semgp.progress import progress_bar
     from semgp.study import Study, run_study
 
     plan = next((path for path in data if path.suffix == ".toml"), None)
@@ -46,23 +45,17 @@ def study(
     }
     given = {name: value for name, value in given.items() if value is not None}
     design = Study.read(plan, **given) if plan else Study.of(**{"methods": ["steered"], **given})
-    with progress.Progress(
-        console=console.Console(stderr=True), disable=not sys.stderr.isatty(), transient=True
-    ) as bar:
-        task = bar.add_task("runs")
-        results = run_study(
-            design,
-            output,
-            jobs,
-            scheduler,
-            lambda done, total: bar.update(task, completed=done, total=total),
-        )
+    with progress_bar(sys.stderr.isatty()) as show:
+
+        def count(done: int, total: int) -> None:
+            if show:
+                show(done / total, f"{done:,} of {total:,} runs")
+
+        results = run_study(design, output, jobs, scheduler, count)
     print(f"{(output / 'summary.md').read_text('utf-8')}\nTables, tests and curves are in {output}")
     failed = results[results.error != ""]
     for row in failed.head(5).itertuples():
-        print(
-            f"semgp: {row.method} failed on {row.dataset}, run {row.run}: {row.error}",
-            file=sys.stderr,
-        )
+        failure = f"{row.method} failed on {row.dataset}, run {row.run}"
+        print(f"semgp: {failure}: {row.error}", file=sys.stderr)
     if len(failed):
         raise typer.Exit(1)

@@ -2,13 +2,14 @@
 
 import inspect
 import json
+import sys
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
 from semgp.cli import options
-from semgp.errors import unknown
+from semgp.errors import check_known
 from semgp.files import check_writable
 
 _MOST_PRINTED_GATES = 200
@@ -33,21 +34,21 @@ def synth(
 ) -> None:
     """Build a small circuit for a truth table. The status is 1 if tdf or gsgp finds none."""
     check_writable(output, table)
-    from semgp import logic
+    from semgp.logic import TruthTable
     from semgp.logic.formats.circuits import kind_of
 
     if output:
         kind_of(output)
     settings = {"max_time": seconds, "random_state": seed} | options.parse_assignments(assignments)
-    own: dict[str, dict[str, Any]] = {"default": {"n_jobs": jobs}, "tdf": {"verbose": trace}}
+    own: dict[str, dict[str, Any]] = {
+        "default": {"n_jobs": jobs, "verbose": sys.stderr.isatty()},
+        "tdf": {"verbose": trace},
+    }
     settings = own.get(method, {}) | settings
-    search = _checked(
-        {"default": logic.synthesize, "tdf": logic.tdf_comp, "gsgp": logic.evolve}, method, settings
-    )
+    search = _method(method, settings)
     columns = outputs and (int(outputs) if outputs.isdecimal() else outputs.split(","))
-    truth = logic.TruthTable.read(table, columns or None)
-    with options.compile_notice():
-        result = search(truth, **settings)
+    truth = TruthTable.read(table, columns or None)
+    result = search(truth, **settings)
     circuit, solved = getattr(result, "circuit", result), getattr(result, "solved", True)
     if output and solved:
         circuit.save(output)
@@ -60,13 +61,17 @@ def synth(
         raise typer.Exit(1)
 
 
-def _checked(methods: dict[str, Any], method: str, settings: dict[str, Any]) -> Any:
-    if method not in methods:
-        raise unknown("method", method, methods)
-    known = list(inspect.signature(methods[method]).parameters)[1:]
-    for name in settings.keys() - known:
-        raise unknown(f"{method} setting", name, known)
-    return methods[method]
+def _method(name: str, settings: dict[str, Any]) -> Any:
+    from semgp import logic
+
+    methods: dict[str, Any] = {
+        "default": logic.synthesize,
+        "tdf": logic.tdf_comp,
+        "gsgp": logic.evolve,
+    }
+    check_known("method", [name], methods)
+    check_known(f"{name} setting", settings, list(inspect.signature(methods[name]).parameters)[1:])
+    return methods[name]
 
 
 def _summary(result: Any, circuit: Any, solved: bool, rows: int, output: Path | None) -> list[str]:

@@ -8,8 +8,9 @@ import contextlib
 import functools
 import hashlib
 import inspect
+import logging
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
@@ -19,7 +20,6 @@ from numba.extending import register_jitable
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
-COMPILING = "compiling, on the first run only"
 _PACKAGE = Path(__file__).parents[1]
 _OPTIONS = {"error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
 
@@ -54,24 +54,17 @@ def _source_digest(folder: Path) -> str:
 
 
 class _CompileClock(event.Listener):  # type: ignore[misc]
-    """Adds up the time spent compiling, which no budget should be charged for."""
+    """Adds up the time spent compiling, which no budget should be charged for, and explains it."""
 
     def __init__(self) -> None:
         self.seconds = 0.0
-        self._announce: Callable[[], None] = lambda: None
         self._starts: list[float] = []
+        self._has_told = False
 
-    @contextlib.contextmanager
-    def announcing(self, announce: Callable[[], None]) -> Iterator[None]:
-        before, self._announce = self._announce, announce
-        try:
-            yield
-        finally:
-            self._announce = before
-
-    def on_start(self, _: object) -> None:
-        if not self._starts:
-            self._announce()
+    def on_start(self, compiling: Any) -> None:
+        if not self._has_told and compiling.data["dispatcher"].__module__.startswith("semgp."):
+            self._has_told = True
+            logging.getLogger("semgp").warning("semgp: compiling, on the first run only")
         self._starts.append(time.monotonic())
 
     def on_end(self, _: object) -> None:

@@ -134,9 +134,8 @@ class Lanes:
     def _spread(self, number: Number) -> Any:
         kind = self.value.type
         if not isinstance(number, Lanes):
-            return kind(
-                [number] * self.width if self.width > 1 and not isinstance(number, list) else number
-            )
+            is_one_for_all = self.width > 1 and not isinstance(number, list)
+            return kind([number] * self.width if is_one_for_all else number)
         if number.width == self.width:
             return number.value
         index = ir.IntType(32)

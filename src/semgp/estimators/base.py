@@ -1,107 +1,31 @@
 """What all the estimators share. They are dataclasses, so that each setting is declared once."""
 
 import contextlib
-import dataclasses
 import math
 import numbers
 import warnings
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, ClassVar, NamedTuple
+from typing import Any, ClassVar, Self
 
 import joblib
 import numpy as np
-import pandas as pd
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from semgp import parameters
-from semgp.compiled.memory import Array
 from semgp.compiled.team import Team
-from semgp.errors import DataWarning
-from semgp.estimators.checkpoint import Checkpoint
-from semgp.estimators.progress import progress_bar
+from semgp.errors import DataWarning, InputError
+from semgp.estimators.checkpoint import Checkpoint, resumed
+from semgp.estimators.run import Formula, Found, Run, Target, TestRows
 from semgp.estimators.training import Training
-from semgp.expr.graph import Graph
 from semgp.model.model import Model
-from semgp.search import loop
+from semgp.progress import progress_bar
 from semgp.search.budget import Budget
-from semgp.search.loop import Search
-from semgp.search.losses import LossKind
 
-_FREE_TO_CHANGE = (
-    "generations",
-    "effort",
-    "max_time",
-    "n_jobs",
-    "verbose",
-    "warm_start",
-    "checkpoint",
-)
-
-
-class Run(NamedTuple):
-    """What one call of `fit` hands to its search."""
-
-    seed: int
-    budget: Budget
-    team: Team
-    observe: Callable[[Search], None]
-    checkpoint: Checkpoint | None = None
-    place: int = 0
-    searches: int = 1
-    """Which of how many searches that share the call this is."""
-
-    def drive(self, search: Search) -> None:
-        """Take the search from where it was left, if anywhere, to its end."""
-        checkpoint = self.checkpoint
-        if checkpoint is None:
-            return loop.run(search, self.budget, self.observe)
-        if str(self.place) in checkpoint.states:
-            search.restore(checkpoint.states[str(self.place)])
-        earlier, start, steps = checkpoint.seconds, self.budget.elapsed, len(search.history)
-
-        def observe(search: Search) -> None:
-            checkpoint.note(self.place, search, earlier + self.budget.elapsed - start)
-            self.observe(search)
-
-        loop.run(search, self.budget, observe)
-        if len(search.history) > steps:  # Otherwise even its start may have been cut short.
-            checkpoint.note(self.place, search, earlier + self.budget.elapsed - start, final=True)
-        return None
-
-    def part(self, place: int, searches: int) -> "Run":
-        """For one of several searches, which gets its share of the time that is left."""
-        return self._replace(
-            seed=parameters.derived_seed(self.seed, place),
-            budget=self.budget.share(1 / (searches - place)),
-            place=place,
-            searches=searches,
-        )
-
-
-class Target(NamedTuple):
-    values: Array
-    loss: LossKind
-    test: tuple[Array, Array] | None
-    """Rows of columns, and their targets, whose loss the history follows."""
-
-
-class Formula(NamedTuple):
-    graph: Graph
-    scores: Mapping[str, float]
-
-    @property
-    def size(self) -> int:
-        return sum(self.graph.sizes)
-
-
-@dataclass(frozen=True)
-class Found:
-    chosen: Formula
-    front: list[Formula]
-    history: pd.DataFrame
+_MANNER = ("n_jobs", "verbose", "warm_start", "checkpoint")  # These change no model.
+_LENGTH = ("generations", "effort", "max_time")  # These may change when a run is resumed.
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
@@ -115,6 +39,19 @@ class FormulaEstimator(BaseEstimator):  # type: ignore[misc]
     warm_start: bool = False
     checkpoint: Any = None
 
+    def fit(self, X: Any, y: Any, sample_weight: Any = None, eval_set: Any = None) -> Self:
+        """`eval_set` is a pair (X, y) whose loss `history_` follows. It steers nothing."""
+        with self._running() as run:
+            data = self._training(X, y, sample_weight)
+            test = None if eval_set is None else _test_rows(data, eval_set)
+            run = self._resuming(run, data)
+            self._deliver(self._solve(data, test, run), data, run)
+        for note in self.notes_:
+            warnings.warn(note, DataWarning, stacklevel=2)
+        if self.interrupted_:
+            warnings.warn("the search was interrupted; the model is the best so far", stacklevel=2)
+        return self
+
     def check_parameters(self) -> None:
         """Raise InputError for a setting that `fit` would refuse."""
         parameters.check(vars(self), {**parameters.COMMON, **self._rules})
@@ -127,7 +64,16 @@ class FormulaEstimator(BaseEstimator):  # type: ignore[misc]
         tags.input_tags.allow_nan = True
         return tags
 
+    def _training(self, X: Any, y: Any, sample_weight: Any) -> Training:
+        """Given by the task."""
+        raise NotImplementedError
+
+    def _solve(self, data: Training, test: TestRows, run: Run) -> Found:
+        """Given by the task, which calls `_search` for each formula that it needs."""
+        raise NotImplementedError
+
     def _search(self, data: Training, target: Target, run: Run) -> Found:
+        """Given by the method."""
         raise NotImplementedError
 
     def _checked(self, X: Any) -> Any:
@@ -144,60 +90,49 @@ class FormulaEstimator(BaseEstimator):  # type: ignore[misc]
         with (
             Budget(self.max_time) as budget,
             Team(joblib.effective_n_jobs(self.n_jobs or 1)) as team,
-            progress_bar(budget, show=bool(self.verbose)) as observe,
+            progress_bar(self.verbose) as show,
         ):
-            yield Run(parameters.seed_from(self.random_state), budget, team, observe)
-        self.interrupted_ = budget.interrupted
-        if budget.interrupted:
-            warnings.warn("the search was interrupted; the model is the best so far", stacklevel=4)
+            yield Run(parameters.seed_from(self.random_state), budget, team, show)
 
     def _resuming(self, run: Run, data: Training) -> Run:
         if not (self.warm_start or self.checkpoint):
             return run
-        settings = {
-            name: _plain(x) for name, x in self.get_params().items() if name not in _FREE_TO_CHANGE
-        }
+        settings = self._settings_without(*_MANNER, *_LENGTH)
         if not isinstance(self.random_state, numbers.Integral):
             del settings["random_state"]
         identity = {"method": type(self).__name__, "data": data.digest(), **settings}
-        earlier = getattr(self, "_progress", None) if self.warm_start else None
-        self._progress = Checkpoint.resumed(
-            identity, run.seed, self.checkpoint and Path(self.checkpoint), earlier
-        )
-        run.budget.charge(self._progress.seconds)
-        return run._replace(seed=self._progress.seed, checkpoint=self._progress)
+        path = Path(self.checkpoint) if self.checkpoint else None
+        earlier = getattr(self, "_saved", None) if self.warm_start else None
+        self._saved = saved = resumed(identity, run.seed, path, earlier)
+        return run._replace(seed=saved.seed, checkpoint=Checkpoint(saved, path, run.budget))
 
-    def _deliver(
-        self, found: Found, data: Training, run: Run, classes: tuple[Any, ...] = ()
-    ) -> None:
-        settings = {name: _plain(value) for name, value in self.get_params().items()}
+    def _deliver(self, found: Found, data: Training, run: Run) -> None:
+        settings = self._settings_without(*_MANNER)
         settings |= {"estimator": type(self).__name__, "random_state": run.seed}
-        del settings["n_jobs"], settings["verbose"], settings["warm_start"], settings["checkpoint"]
-        labels = tuple(map(_plain, classes))
+        shared = data.columns, data.target_name, data.by_name, tuple(_plain(data.classes))
 
-        def wrap(formula: Formula) -> Model:
-            return Model(
-                formula.graph,
-                data.columns,
-                data.target_name,
-                data.by_name,
-                labels,
-                formula.scores,
-                settings,
-            )
+        def wrap(formula: Formula, front: tuple[Model, ...] = ()) -> Model:
+            return Model(formula.graph, *shared, formula.scores, settings, front)
 
-        self.model_: Model = dataclasses.replace(
-            wrap(found.chosen), front=tuple(map(wrap, found.front))
-        )
-        self.history_, self.n_features_in_ = found.history, len(data.columns)
-        if found.front:
-            self.front_ = list(self.model_.front)
+        self.model_ = wrap(found.chosen, tuple(map(wrap, found.front)))
+        self.history_, self.notes_ = found.history, data.notes
+        self.interrupted_, self.n_features_in_ = run.budget.interrupted, len(data.columns)
         self.__dict__.pop("feature_names_in_", None)
         if data.by_name:
             self.feature_names_in_ = np.array([column.name for column in data.columns], object)
-        self.notes_ = data.notes
-        for note in data.notes:
-            warnings.warn(note, DataWarning, stacklevel=3)
+
+    def _settings_without(self, *names: str) -> dict[str, Any]:
+        return {name: _plain(x) for name, x in self.get_params().items() if name not in names}
+
+
+def _test_rows(data: Training, eval_set: Any) -> TestRows:
+    pair = eval_set[0] if isinstance(eval_set, list) and len(eval_set) == 1 else eval_set
+    if not isinstance(pair, tuple | list) or len(pair) != 2:
+        raise InputError("eval_set must be one pair (X, y)")
+    matrix, target = data.encoded(pair[0]), data.encoded_target(pair[1])
+    if not 0 < len(target) == len(matrix):
+        raise InputError(f"eval_set has {len(matrix)} rows and {len(target)} targets")
+    return matrix[~np.isnan(target)], target[~np.isnan(target)]
 
 
 def _plain(value: Any) -> Any:
@@ -207,7 +142,5 @@ def _plain(value: Any) -> Any:
     if isinstance(value, list | tuple | set | np.ndarray):
         return [_plain(item) for item in value]
     value = value.item() if isinstance(value, np.generic) else value
-    is_plain = isinstance(value, str | int | None) or (
-        isinstance(value, float) and math.isfinite(value)
-    )
-    return value if is_plain else str(value)
+    is_finite = isinstance(value, float) and math.isfinite(value)
+    return value if is_finite or isinstance(value, str | int | None) else str(value)

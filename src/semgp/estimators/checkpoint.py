@@ -8,6 +8,7 @@ import hashlib
 import io
 import json
 import time
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +17,7 @@ import numpy as np
 import semgp
 from semgp.errors import InputError
 from semgp.files import check_writable, write_atomically
+from semgp.search.budget import Budget
 from semgp.search.loop import Search, State
 
 _MAGIC = b"semgp-checkpoint\n"
@@ -23,77 +25,68 @@ _SECONDS_BETWEEN_SAVES = 5.0
 _MOST_OVERHEAD = 0.05
 
 
+@dataclass
+class Saved:
+    identity: dict[str, Any]
+    seed: int
+    seconds: float = 0.0
+    states: dict[str, State] = field(default_factory=dict)
+    """One for each search of the fit, which is one for each class."""
+
+
 class Checkpoint:
-    """The state of each search of one fit, which is one for each class."""
+    """Keeps a running fit's progress up to date."""
 
-    def __init__(self, identity: dict[str, Any], seed: int, path: Path | None) -> None:
-        self.identity, self.seed, self.seconds = identity, seed, 0.0
-        self.path = path
-        self.states: dict[str, State] = {}
-        self._due = 0.0
+    def __init__(self, saved: Saved, path: Path | None, budget: Budget) -> None:
+        self.saved, self._path, self._budget, self._due = saved, path, budget, 0.0
+        budget.charge(saved.seconds)
 
-    @classmethod
-    def resumed(
-        cls, identity: dict[str, Any], seed: int, path: Path | None, earlier: "Checkpoint | None"
-    ) -> "Checkpoint":
-        check_writable(path)
-        identity = json.loads(json.dumps(identity | {"version of semgp": semgp.__version__}))
-        earlier = cls._load(path) if path and path.exists() else earlier
-        if earlier is None:
-            return cls(identity, seed, path)
-        for name in (name for name in identity if identity[name] != earlier.identity.get(name)):
-            mend = f"delete {path} or name another" if path else "set warm_start=False"
-            raise InputError(f"the run to be resumed had other {name}; {mend}")
-        earlier.path, earlier._due = path, 0.0
-        return earlier
-
-    def note(self, place: int, search: Search, seconds: float, final: bool = False) -> None:
+    def note(self, place: int, search: Search, final: bool = False) -> None:
         """Between steps this saves only now and then, and less often if saving is slow."""
-        if final or (self.path and time.monotonic() >= self._due):
-            start = time.monotonic()
-            self.states[str(place)], self.seconds = search.snapshot(), seconds
-            if self.path:
-                self._save(self.path)
-            pause = (time.monotonic() - start) / _MOST_OVERHEAD
-            self._due = time.monotonic() + max(pause, min(_SECONDS_BETWEEN_SAVES, seconds / 4))
+        if not final and (self._path is None or time.monotonic() < self._due):
+            return
+        start, saved = time.monotonic(), self.saved
+        saved.states[str(place)], saved.seconds = search.snapshot(), self._budget.elapsed
+        if self._path:
+            _save(saved, self._path)
+        pause = (time.monotonic() - start) / _MOST_OVERHEAD
+        self._due = time.monotonic() + max(pause, min(_SECONDS_BETWEEN_SAVES, saved.seconds / 4))
 
-    def _save(self, path: Path) -> None:
-        arrays = {
-            f"{place}/{name}": x
-            for place, state in self.states.items()
-            for name, x in state.items()
-            if isinstance(x, np.ndarray)
-        }
-        rest = {
-            place: {name: x for name, x in state.items() if not isinstance(x, np.ndarray)}
-            for place, state in self.states.items()
-        }
-        body = io.BytesIO()
-        body.write(
-            json.dumps(
-                [self.identity, self.seed, self.seconds, _packed(rest), list(arrays)]
-            ).encode()
-            + b"\n"
-        )
-        for array in arrays.values():
-            np.save(body, array, allow_pickle=False)
-        write_atomically(path, _MAGIC + hashlib.sha256(body.getbuffer()).digest() + body.getvalue())
 
-    @classmethod
-    def _load(cls, path: Path) -> "Checkpoint":
-        with path.open("rb") as file:
-            magic, checksum, content = file.read(len(_MAGIC)), file.read(32), file.read()
-        if magic != _MAGIC or hashlib.sha256(content).digest() != checksum:
-            raise InputError(
-                f"{path} is not a checkpoint, or is damaged; delete it or name another"
-            )
-        body = io.BytesIO(content)
-        identity, seed, seconds, rest, names = json.loads(body.readline(), object_hook=_unpacked)
-        progress = cls(identity, seed, path)
-        progress.seconds, progress.states = seconds, rest
-        for place, _, name in (name.partition("/") for name in names):
-            progress.states[place][name] = np.load(body, allow_pickle=False)
-        return progress
+def resumed(identity: dict[str, Any], seed: int, path: Path | None, earlier: Saved | None) -> Saved:
+    """The file's progress, or else the earlier one, or else none. It must be of the same job."""
+    check_writable(path)
+    identity = json.loads(json.dumps(identity | {"version of semgp": semgp.__version__}))
+    saved = _load(path) if path and path.exists() else earlier or Saved(identity, seed)
+    if changed := [name for name in identity if identity[name] != saved.identity.get(name)]:
+        mend = f"delete {path} or name another" if path else "set warm_start=False"
+        raise InputError(f"the run to be resumed had other {changed[0]}; {mend}")
+    return saved
+
+
+def _save(saved: Saved, path: Path) -> None:
+    arrays, rest = {}, {place: dict(state) for place, state in saved.states.items()}
+    for place, state in rest.items():
+        for name in [name for name in state if isinstance(state[name], np.ndarray)]:
+            arrays[f"{place}/{name}"] = state.pop(name)
+    head = [saved.identity, saved.seed, saved.seconds, _packed(rest), list(arrays)]
+    body = io.BytesIO()
+    body.write(json.dumps(head).encode() + b"\n")
+    for array in arrays.values():
+        np.save(body, array, allow_pickle=False)
+    write_atomically(path, _MAGIC + hashlib.sha256(body.getbuffer()).digest() + body.getbuffer())
+
+
+def _load(path: Path) -> Saved:
+    with path.open("rb") as file:
+        magic, checksum, content = file.read(len(_MAGIC)), file.read(32), file.read()
+    if magic != _MAGIC or hashlib.sha256(content).digest() != checksum:
+        raise InputError(f"{path} is not a checkpoint, or is damaged; delete it or name another")
+    body = io.BytesIO(content)
+    identity, seed, seconds, states, names = json.loads(body.readline(), object_hook=_unpacked)
+    for place, _, name in (name.partition("/") for name in names):
+        states[place][name] = np.load(body, allow_pickle=False)
+    return Saved(identity, seed, seconds, states)
 
 
 def _packed(value: Any) -> Any:

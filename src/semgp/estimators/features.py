@@ -1,6 +1,6 @@
 """From a user's table to columns, and from columns to what a search may build on."""
 
-from collections import Counter
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -8,7 +8,7 @@ import numpy as np
 from sklearn.utils import check_array
 
 from semgp.compiled.memory import Array
-from semgp.errors import InputError
+from semgp.errors import InputError, check_distinct
 from semgp.expr.graph import Expr, apply, constant, variable
 from semgp.expr.operators import Op
 from semgp.model import encoding
@@ -20,7 +20,7 @@ _MOST_LEVELS = 64
 _FEWEST_ROWS_A_LEVEL = 3
 
 
-def read_columns(X: Any, counted: Array | None) -> tuple[Array, list[Column], list[str]]:
+def read_columns(X: Any, counted: Array | None) -> tuple[Array, tuple[Column, ...], list[str]]:
     """The table as numbers, its columns, and notes. Only the counted rows are looked at."""
     if not hasattr(X, "columns") and not _holds_text(X):
         matrix = check_array(X, dtype=np.float64, ensure_all_finite=False)
@@ -32,8 +32,7 @@ def read_columns(X: Any, counted: Array | None) -> tuple[Array, list[Column], li
     frame = encoding.as_frame(X)
     _check_extent(frame.shape, counted)
     names = frame_names(frame) or [f"x{k}" for k in range(frame.shape[1])]
-    for name, _ in Counter(names).most_common(int(len(set(names)) < len(names))):
-        raise InputError(f"the data has two columns named {name!r}; rename one")
+    check_distinct("columns", names)
     frame = frame if counted is None or counted.all() else frame[counted]
     matrix, columns, notes = np.empty(frame.shape, order="F"), [], []
     for k, name in enumerate(names):
@@ -72,7 +71,7 @@ def _check_extent(shape: tuple[int, ...], counted: Array | None) -> None:
 
 def _measured(
     matrix: Array, columns: list[Column], notes: list[str]
-) -> tuple[Array, list[Column], list[str]]:
+) -> tuple[Array, tuple[Column, ...], list[str]]:
     lows, highs = (
         np.nan_to_num(ends.reduce(matrix), posinf=np.inf, neginf=-np.inf).tolist()
         for ends in (np.fmin, np.fmax)
@@ -81,7 +80,10 @@ def _measured(
         check_range(column.name, low, high)
     return (
         matrix,
-        [replace(c, low=low, high=high) for c, low, high in zip(columns, lows, highs, strict=True)],
+        tuple(
+            replace(c, low=low, high=high)
+            for c, low, high in zip(columns, lows, highs, strict=True)
+        ),
         notes,
     )
 
@@ -95,7 +97,9 @@ def check_range(name: str, low: float, high: float) -> None:
         raise InputError(f"column {name!r} holds a value beyond {MAX_MAGNITUDE:g}; rescale it")
 
 
-def features_of(matrix: Array, columns: list[Column], places: Array, weights: Array) -> list[Expr]:
+def features_of(
+    matrix: Array, columns: Sequence[Column], places: Array, weights: Array
+) -> list[Expr]:
     """Numbers, with any gaps filled; a test for such gaps; and one for each common category."""
     features, has_gaps = [], np.isnan(matrix.min(axis=0))
     for k, column in enumerate(columns):

@@ -1,14 +1,17 @@
 """What the methods with a population and generations share."""
 
 from dataclasses import dataclass
-from typing import Any, ClassVar
+from typing import Any, ClassVar, TypeVar, get_type_hints
 
-from semgp.estimators.base import Formula, FormulaEstimator, Found, Run, Target
-from semgp.estimators.history import history_frame, measured
+from semgp.estimators.base import FormulaEstimator
+from semgp.estimators.run import Formula, Found, Run, Target
 from semgp.estimators.scaling import Scaling
 from semgp.estimators.training import Training
+from semgp.estimators.units import Units
 from semgp.parameters import CHANCE, FLAG, Rule, check_rates, whole
 from semgp.search.problem import Problem
+
+Record = TypeVar("Record")
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
@@ -29,16 +32,23 @@ class GenerationalMethod(FormulaEstimator):
         scaling = Scaling.of(data, target, self.standardize, self._centres_target())
         problem, test = scaling.problems(data, target)
         search = self._start(problem, test, run)
-        run.drive(search)
-        scores = measured(target.loss, scaling.unit, train=search.history[-1].loss)
-        history = history_frame(
-            search.history, target.loss, test is not None, scaling.unit, scaling.extra_size
-        )
+        units = Units(target.loss, scaling.unit, scaling.extra_size)
+        run.drive(search, units)
+        scores = units.scores(train=search.history[-1].loss)
+        history = units.history(search.history, has_test=test is not None)
         return Found(Formula(scaling.unscaled(search.best()), scores), [], history)
 
     def _start(self, problem: Problem, test: Problem | None, run: Run) -> Any:
         """A search with a `history` and a `best` graph."""
         raise NotImplementedError
+
+    def _record(self, kind: type[Record], **derived: Any) -> Record:
+        """A kernel's settings, from the parameters of the same names and the `derived` values.
+
+        Each is cast to its declared type, so that one compiled kernel serves all.
+        """
+        values, types = vars(self) | derived, get_type_hints(kind)
+        return kind(**{name: types[name](values[name]) for name in types if name in values})
 
     def _centres_target(self) -> bool:
         return True

@@ -5,8 +5,8 @@ from typing import ClassVar
 
 import numpy as np
 
-from semgp.estimators.base import Run
 from semgp.estimators.generational import CrossingMethod
+from semgp.estimators.run import Run
 from semgp.estimators.tasks import Classifier, Regressor
 from semgp.expr.operators import Op
 from semgp.parameters import NONE, POSITIVE, Rule, one_of, whole
@@ -46,21 +46,16 @@ class _GSGPMethod(CrossingMethod):
 
     def _start(self, problem: Problem, test: Problem | None, run: Run) -> GSGP:
         is_optimal = self.mutation_step == "optimal"
-        settings = Settings(
+        settings = self._record(
+            Settings,
             seed=run.seed,
-            population_size=int(self.population_size),
-            generations=int(self.generations),
-            p_crossover=float(self.p_crossover),
-            p_mutation=float(self.p_mutation),
-            step=float(longest_step(problem) if is_optimal else self.mutation_step),
-            optimal_step=bool(is_optimal),
+            step=longest_step(problem) if is_optimal else self.mutation_step,
+            optimal_step=is_optimal,
             elitist=self.replacement == "elitist",
             random_survivor=self.survivor == "random",
             convex=self.crossover == "convex",
-            tournament_size=int(self.tournament_size),
-            max_depth=int(self.max_depth),
-            tree_pool=int(self.tree_pool or 0),
-            start_squash=int(Op.TANH) if self.standardize else trees.BARE,
+            tree_pool=self.tree_pool or 0,
+            start_squash=Op.TANH if self.standardize else trees.BARE,
         )
         return GSGP(settings, problem, test, run.budget, run.team)
 

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
-from semgp.errors import InputError, unknown
+from semgp.errors import InputError, check_known
 from semgp.estimators.base import FormulaEstimator
 from semgp.estimators.gsgp import GSGPClassifier, GSGPRegressor
 from semgp.estimators.slim import SLIMRegressor
@@ -20,12 +20,10 @@ METHODS: dict[str, dict[str, type[FormulaEstimator]]] = {
 
 def make_estimator(method: str, task: str, settings: Mapping[str, Any]) -> FormulaEstimator:
     """A checked estimator, or an InputError that says what is wrong with the settings."""
-    if method not in METHODS:
-        raise unknown("method", method, METHODS)
+    check_known("method", [method], METHODS)
     if task not in METHODS[method]:
         raise InputError(f"the method {method!r} does not do {task}; use steered or gsgp")
     estimator = METHODS[method][task]()
-    for name in settings.keys() - estimator.get_params():
-        raise unknown(f"{method} setting", name, estimator.get_params())
+    check_known(f"{method} setting", settings, estimator.get_params())
     estimator.set_params(**settings).check_parameters()
     return estimator

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from semgp.estimators.base import Target
+from semgp.estimators.run import Target
 from semgp.estimators.training import Training, weighted_moments
 from semgp.expr.compose import substitute
 from semgp.expr.evaluate import Program
@@ -37,11 +37,9 @@ class Scaling:
         if target.loss == LossKind.LOGISTIC:
             return cls(features)
         (centre,), (unit,) = weighted_moments(target.values[None], data.rows.weights)
-        return (
-            cls(features, float(centre), float(unit))
-            if centred
-            else cls(features, 0.0, float(np.hypot(centre, unit)))
-        )
+        if centred:
+            return cls(features, float(centre), float(unit))
+        return cls(features, 0.0, float(np.hypot(centre, unit)))
 
     @property
     def extra_size(self) -> int:
@@ -50,9 +48,7 @@ class Scaling:
 
     def problems(self, data: Training, target: Target) -> tuple[Problem, Problem | None]:
         """For the training rows, and for the test rows if there are any."""
-        problem = data.problem(self.features, self._scaled(target.values))._replace(
-            loss=int(target.loss)
-        )
+        problem = data.problem(self.features, self._scaled(target.values), target.loss)
         if target.test is None:
             return problem, None
         matrix, values = target.test
@@ -75,6 +71,6 @@ class Scaling:
 
 
 def _shifted(expression: Expr, amount: float) -> Expr:
-    return (
-        apply(Op.ADD if amount > 0 else Op.SUB, expression, abs(amount)) if amount else expression
-    )
+    if amount == 0:
+        return expression
+    return apply(Op.ADD if amount > 0 else Op.SUB, expression, abs(amount))

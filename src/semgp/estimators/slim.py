@@ -4,9 +4,9 @@ from dataclasses import dataclass
 from typing import ClassVar
 
 from semgp.errors import InputError
-from semgp.estimators.base import Run
 from semgp.estimators.generational import GenerationalMethod
 from semgp.estimators.gsgp import longest_step
+from semgp.estimators.run import Run
 from semgp.estimators.tasks import Regressor
 from semgp.expr.operators import Op
 from semgp.parameters import CHANCE, POSITIVE, Rule, one_of, whole
@@ -53,11 +53,8 @@ class SLIMRegressor(Regressor, GenerationalMethod):
 
     def check_parameters(self) -> None:
         super().check_parameters()
-        if (
-            "*" in self.variant
-            and self.mutation_step != "optimal"
-            and float(self.mutation_step) > 1
-        ):
+        is_long = self.mutation_step != "optimal" and float(self.mutation_step) > 1
+        if is_long and "*" in self.variant:
             raise InputError(f"{self.variant} needs a mutation_step of at most 1, or 'optimal'")
 
     def _centres_target(self) -> bool:
@@ -67,24 +64,13 @@ class SLIMRegressor(Regressor, GenerationalMethod):
     def _start(self, problem: Problem, test: Problem | None, run: Run) -> SLIM:
         multiplies, is_optimal = "*" in self.variant, self.mutation_step == "optimal"
         limit = _LONGEST_FACTOR_STEP if multiplies else longest_step(problem)
-        is_positive = multiplies and problem.target.min() >= 0
-        settings = Settings(
+        squash = Op.LOGISTIC if multiplies and problem.target.min() >= 0 else Op.TANH
+        settings = self._record(
+            Settings,
             seed=run.seed,
-            population_size=int(self.population_size),
-            generations=int(self.generations),
-            p_crossover=0.0,
-            p_mutation=1.0,
-            step=float(limit if is_optimal else self.mutation_step),
-            optimal_step=bool(is_optimal),
-            elitist=False,
-            random_survivor=False,
-            convex=False,
-            tournament_size=int(self.tournament_size),
-            max_depth=int(self.max_depth),
-            tree_pool=0,
-            start_squash=int(Op.LOGISTIC if is_positive else Op.TANH)
-            if self.standardize
-            else trees.BARE,
+            step=limit if is_optimal else self.mutation_step,
+            optimal_step=is_optimal,
+            start_squash=squash if self.standardize else trees.BARE,
         )
-        variant = Variant(int(Squash[self.variant[5:]]), multiplies, float(self.p_inflate))
+        variant = self._record(Variant, squash=Squash[self.variant[5:]], multiplies=multiplies)
         return SLIM(settings, variant, problem, test, run.budget, run.team)

@@ -1,6 +1,6 @@
 """The user's own formulas, as starting points for a search."""
 
-from collections.abc import Iterable, Set
+from collections.abc import Set
 
 from semgp.compiled.memory import Array
 from semgp.errors import InputError
@@ -16,35 +16,21 @@ from semgp.search.steered.measure import is_tame
 
 
 def starting_formulas(
-    texts: str | Iterable[str] | None,
-    data: Training,
-    problem: Problem,
-    operators: Set[Op],
-    max_size: int,
+    text: str, data: Training, problem: Problem, operators: Set[Op], max_size: int
 ) -> list[Array]:
-    formulas = []
-    for text in [texts] if isinstance(texts, str) else texts or ():
-        expression = parse(text, [column.name for column in data.columns])
-        expression = _on_features(expression, data)
-        if tree_size(expression) > max_size:
-            raise InputError(
-                f"the initial formula {text!r:.80} is larger than max_size; raise that"
-            )
-        for op in {op for op, operands, _ in Graph.of(expression) if operands} - operators:
-            raise InputError(
-                f"the initial formula {text!r:.80} uses {op.name.lower()}; add that to operators"
-            )
-        versions = [
-            to_formula(each)
-            for each in (expression, _loosened(expression, False), _loosened(expression, True))
-        ]
-        if not is_tame(versions[0], tight_box(problem)):
-            raise InputError(
-                f"the initial formula {text!r:.80} has a pole or is undefined within the data's "
-                "range; change its starting numbers"
-            )
-        formulas += versions
-    return formulas
+    """The formula as it stands, and with more of its numbers free to be fitted."""
+    expression = _on_features(parse(text, [column.name for column in data.columns]), data)
+    used = {op for op, operands, _ in Graph.of(expression) if operands}
+    if tree_size(expression) > max_size:
+        fault = "is larger than max_size; raise that"
+    elif used - operators:
+        fault = f"uses {min(used - operators).name.lower()}; add that to operators"
+    elif not is_tame(to_formula(expression), tight_box(problem)):
+        fault = "has a pole or is undefined within the data's range; change its starting numbers"
+    else:
+        versions = expression, _loosened(expression, False), _loosened(expression, True)
+        return list(map(to_formula, versions))
+    raise InputError(f"the initial formula {text!r:.80} {fault}")
 
 
 def _on_features(expression: Expr, data: Training) -> Expr:

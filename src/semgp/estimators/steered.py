@@ -6,20 +6,24 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from semgp.errors import InputError, unknown
-from semgp.estimators.base import Formula, FormulaEstimator, Found, Run, Target
-from semgp.estimators.history import history_frame, measured
+from semgp.compiled.memory import Array
+from semgp.errors import InputError, check_known
+from semgp.estimators.base import FormulaEstimator
+from semgp.estimators.run import Formula, Found, Run, Target
 from semgp.estimators.starts import starting_formulas
 from semgp.estimators.tasks import Classifier, Regressor
 from semgp.estimators.training import Training
+from semgp.estimators.units import Units
 from semgp.expr.compose import substitute
 from semgp.expr.graph import Graph
 from semgp.expr.operators import Op
+from semgp.model.model import Model
 from semgp.parameters import POSITIVE, TEXTS, Rule, one_of, whole
 from semgp.search.losses import LossKind
 from semgp.search.problem import Problem
+from semgp.search.steered.finishing import Member
 from semgp.search.steered.formula import MAX_SIZE
-from semgp.search.steered.outcome import Member, conclude
+from semgp.search.steered.outcome import conclude
 from semgp.search.steered.search import Settings, SteeredSearch
 from semgp.search.steered.styles import SEARCHABLE, bits_of
 
@@ -51,6 +55,10 @@ class _SteeredMethod(FormulaEstimator):
     n_models: int = 1
     initial_formulas: Any = None
 
+    @property
+    def front_(self) -> list[Model]:
+        return list(self.model_.front)
+
     def check_parameters(self) -> None:
         super().check_parameters()
         self._operators()
@@ -60,31 +68,31 @@ class _SteeredMethod(FormulaEstimator):
     def _search(self, data: Training, target: Target, run: Run) -> Found:
         if target.test is not None:
             raise InputError("the steered search validates itself, and takes no eval_set")
-        features = Graph.of(*data.features)
-        problem = data.problem(features, target.values)._replace(loss=int(target.loss))
-        starts = starting_formulas(
-            self.initial_formulas, data, problem, self._operators(), self.max_size
-        )
-        settings = self._settings(run, problem, data)
+        features, units = Graph.of(*data.features), Units(target.loss)
+        problem = data.problem(features, target.values, target.loss)
+        settings, starts = self._settings(run, problem, data), self._starts(data, problem)
         search = SteeredSearch(settings, problem, data.rows.groups, starts, run.budget, run.team)
-        run.drive(search)
-        outcome = conclude(search, self.n_models)
+        run.drive(search, units)
+        front, chosen = conclude(search, self.n_models)
 
         def wrap(member: Member) -> Formula:
-            scores = measured(target.loss, train=member.loss, validation=member.validation_loss)
+            scores = units.scores(train=member.loss, validation=member.validation_loss)
             return Formula(substitute(Graph.of(member.expression), features), scores)
 
-        history = history_frame(search.history, target.loss)
-        return Found(wrap(outcome.chosen), list(map(wrap, outcome.front)), history)
+        return Found(wrap(chosen), list(map(wrap, front)), units.history(search.history))
+
+    def _starts(self, data: Training, problem: Problem) -> list[Array]:
+        given, limits = self.initial_formulas, (self._operators(), self.max_size)
+        texts = [given] if isinstance(given, str) else given or ()
+        return [
+            start for text in texts for start in starting_formulas(text, data, problem, *limits)
+        ]
 
     def _operators(self) -> set[Op]:
         names = _OPERATOR_NAMES if self.operators is None else self.operators
-        chosen = set(_ALWAYS)
-        for name in re.findall(r"[^\s,]+", names) if isinstance(names, str) else names:
-            if name not in _OPERATOR_NAMES:
-                raise unknown("operator", name, _OPERATOR_NAMES)
-            chosen.update(_OPERATOR_NAMES[name])
-        return chosen
+        names = re.findall(r"[^\s,]+", names) if isinstance(names, str) else names
+        check_known("operator", names, _OPERATOR_NAMES)
+        return {*_ALWAYS, *(op for name in names for op in _OPERATOR_NAMES[name])}
 
     def _settings(self, run: Run, problem: Problem, data: Training) -> Settings:
         repeats = max(2, -(-self.n_models // _ENSEMBLE_FOLDS)) if self.n_models > 1 else 1
@@ -95,11 +103,15 @@ class _SteeredMethod(FormulaEstimator):
             work = 1e9 * run.budget.max_time * min(run.team.size, _FOLDS)
         max_size, folds = int(self.max_size), 0
         if self.selection == "cv":
-            # A formula with as many constants as there are distinct rows would fit anything.
             distinct = len(np.unique(data.rows.groups[: 4 * MAX_SIZE]))
-            max_size = min(max_size, 2 * distinct - 1 - 2 * (distinct != 3) * (distinct > 1))
-            folds = (_ENSEMBLE_FOLDS if repeats > 1 else _FOLDS) * (distinct > 1)
+            max_size = min(max_size, _largest_testable_size(distinct))
+            folds = 0 if distinct == 1 else _ENSEMBLE_FOLDS if repeats > 1 else _FOLDS
         return Settings(run.seed, max_size, bits_of(self._operators()), work, folds, repeats)
+
+
+def _largest_testable_size(rows: int) -> int:
+    """A formula with as many constants as there are rows would fit anything. Three get a line."""
+    return 5 if rows == 3 else max(2 * rows - 3, 1)
 
 
 @dataclass(kw_only=True, eq=False, repr=False)

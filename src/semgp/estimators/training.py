@@ -1,7 +1,7 @@
 """A user's training data, checked and made ready for a search."""
 
 import hashlib
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -14,8 +14,9 @@ from semgp.estimators.features import check_range, features_of, read_columns
 from semgp.estimators.rows import Rows, canonical_rows
 from semgp.expr.evaluate import Program
 from semgp.expr.graph import Expr, Graph
-from semgp.model.columns import Column, frame_names
+from semgp.model.columns import Column, frame_names, to_matrix
 from semgp.model.encoding import encode
+from semgp.search.losses import LossKind
 from semgp.search.problem import Problem, with_padding
 
 
@@ -33,6 +34,8 @@ class Training:
     """What a search may build on, as expressions of the columns."""
     notes: list[str]
     """What was set aside."""
+    classes: Array = field(default_factory=lambda: np.empty(0))
+    """The labels, if `target` holds places among them."""
 
     @classmethod
     def of(cls, X: Any, y: Any, sample_weight: Any) -> "Training":
@@ -46,35 +49,34 @@ class Training:
             )
         matrix, columns, notes = read_columns(X, counted)
         notes += notes_on_missing_targets(has_target, name)
-        rows = canonical_rows(matrix, target[counted], weights[counted])
+        target, by_name = target[counted], frame_names(X) is not None
+        rows = canonical_rows(matrix, target, weights[counted])
         features = features_of(matrix, columns, rows.places, rows.weights)
-        by_name = frame_names(X) is not None
-        return cls(
-            matrix,
-            rows,
-            target[counted][rows.places],
-            tuple(columns),
-            name,
-            by_name,
-            features,
-            notes,
-        )
+        return cls(matrix, rows, target[rows.places], columns, name, by_name, features, notes)
+
+    def encoded(self, X: Any) -> Array:
+        """Other rows, as `matrix` holds these."""
+        return to_matrix(X, self.columns, range(len(self.columns)), self.by_name)
+
+    def encoded_target(self, y: Any) -> Array:
+        if len(self.classes):
+            return np.asarray(pd.Index(self.classes).get_indexer(flat_target(y)), float)
+        return numeric_target(y, self.target_name)
 
     def digest(self) -> str:
-        arrays = self.rows.groups, self.rows.weights, self.target
-        return hashlib.sha256(
-            b"".join([repr(self.columns).encode(), *(x.tobytes() for x in arrays)])
-        ).hexdigest()
+        digest = hashlib.sha256(repr(self.columns).encode())
+        for array in (self.rows.groups, self.rows.weights, self.target):
+            digest.update(array.tobytes())
+        return digest.hexdigest()
 
     def inputs(self, features: Graph) -> Array:
         """The features' values on the distinct rows, padded."""
         require_memory(16 * len(features.outputs) * len(self.target), "use fewer rows or columns")
         return Program(features)(self.matrix, with_padding(self.rows.places))
 
-    def problem(self, features: Graph, target: Array) -> Problem:
-        return Problem.of(
-            self.inputs(features), target, self.rows.weights, np.array(features.sizes)
-        )
+    def problem(self, features: Graph, target: Array, loss: LossKind = LossKind.SQUARED) -> Problem:
+        leaf_sizes = np.array(features.sizes)
+        return Problem.of(self.inputs(features), target, self.rows.weights, leaf_sizes, loss)
 
 
 def notes_on_missing_targets(has_target: Any, name: str) -> list[str]:

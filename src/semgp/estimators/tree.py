@@ -4,8 +4,8 @@ from dataclasses import dataclass
 from numbers import Real
 from typing import ClassVar
 
-from semgp.estimators.base import Run
 from semgp.estimators.generational import CrossingMethod
+from semgp.estimators.run import Run
 from semgp.estimators.tasks import Regressor
 from semgp.parameters import Rule, one_of, whole
 from semgp.search.problem import Problem
@@ -66,19 +66,13 @@ class TreeGPRegressor(Regressor, CrossingMethod):
     similarity: tuple[float, float] = (1e-4, 0.4)
 
     def _start(self, problem: Problem, test: Problem | None, run: Run) -> TreeGP:
-        settings = Settings(
+        settings = self._record(
+            Settings,
             seed=run.seed,
-            population_size=int(self.population_size),
-            generations=int(self.generations),
-            p_crossover=float(self.p_crossover),
-            p_mutation=float(self.p_mutation),
-            tournament_size=int(self.tournament_size),
-            init_depth=int(min(self.init_depth, self.max_depth)),
-            max_depth=int(self.max_depth),
+            init_depth=min(self.init_depth, self.max_depth),
             diverse_start=self.init == "diverse",
-            crossover=int(Guide[self.crossover.upper()]),
-            mutation=int(Guide[self.mutation.upper()]),
-            tries=int(self.tries),
-            similarity=(float(self.similarity[0]), float(self.similarity[1])),
+            crossover=Guide[self.crossover.upper()],
+            mutation=Guide[self.mutation.upper()],
+            similarity=map(float, self.similarity),
         )
         return TreeGP(settings, problem, test, run.budget, run.team)

@@ -2,14 +2,13 @@
 
 import importlib
 
-from semgp.errors import unknown
+from semgp.errors import check_known
 from semgp.model.model import Model
 
 KINDS = ("python", "c", "sql", "excel", "latex", "onnx")
 
 
 def export(model: Model, kind: str) -> str | bytes:
-    if kind not in KINDS:
-        raise unknown("export", kind, KINDS)
+    check_known("export", [kind], KINDS)
     written: str | bytes = importlib.import_module(f"semgp.export.{kind}").write(model)
     return written

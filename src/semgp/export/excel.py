@@ -16,28 +16,9 @@ _SERIAL_OF_1970 = 25569
 
 
 def write(model: Model) -> str:
-    def reader(k: int) -> str:
-        offset = f"-{_SERIAL_OF_1970}" if model.columns[k].kind == "date" else "+0"
-        return f'IF({cell(k)}="",NA(),{cell(k)}{offset})'  # An empty cell would count as 0.
-
     if model.size <= MAX_LENGTH / 2:
-        tests = {
-            place: _test(cell(k), model.columns[k], code)
-            for place, (k, code) in model.graph.category_tests().items()
-        }
-        language = Language(
-            "excel",
-            lambda x: decimal(x).upper(),
-            reader,
-            str,
-            tests,
-            MAX_LENGTH,
-            cheap=math.inf,
-        )
-        formula = "=" + _result(model, listing(model.graph, language).outputs)
-        brackets = re.findall(r"[()]", re.sub(r'"[^"]*"', "", formula))
-        depths = itertools.accumulate(1 if bracket == "(" else -1 for bracket in brackets)
-        if len(formula) <= MAX_LENGTH and max(depths, default=0) <= MAX_NESTING:
+        formula = "=" + _result(model, listing(model.graph, _language(model)).outputs)
+        if len(formula) <= MAX_LENGTH and _nesting(formula) <= MAX_NESTING:
             return formula
     raise InputError(
         f"this model does not fit in an Excel formula ({MAX_LENGTH:,} characters, {MAX_NESTING} "
@@ -51,6 +32,27 @@ def cell(column: int) -> str:
         rest, letter = divmod(rest - 1, 26)
         letters = chr(ord("A") + letter) + letters
     return f"{letters}2"
+
+
+def _language(model: Model) -> Language:
+    def read(k: int) -> str:
+        offset = f"-{_SERIAL_OF_1970}" if model.columns[k].kind == "date" else "+0"
+        return f'IF({cell(k)}="",NA(),{cell(k)}{offset})'  # An empty cell would count as 0.
+
+    return Language(
+        "excel",
+        number=lambda x: decimal(x).upper(),
+        column=read,
+        temporary=str,
+        test=lambda k, code: _test(cell(k), model.columns[k], code),
+        longest=MAX_LENGTH,
+        cheap=math.inf,
+    )
+
+
+def _nesting(formula: str) -> int:
+    brackets = re.findall(r"[()]", re.sub(r'"[^"]*"', "", formula))
+    return max(itertools.accumulate(1 if each == "(" else -1 for each in brackets), default=0)
 
 
 def _result(model: Model, scores: list[str]) -> str:
@@ -69,9 +71,7 @@ def _test(place: str, column: Column, code: int) -> str:
 def _literal(value: Any) -> str:
     if not isinstance(value, str):
         return str(value).upper()
-    pieces = [
-        value[start : start + MAX_TEXT // 2] for start in range(0, len(value) or 1, MAX_TEXT // 2)
-    ]
-    return "&".join(
-        '"' + piece.replace('"', '""').replace("\n", '"&CHAR(10)&"') + '"' for piece in pieces
-    )
+    step = MAX_TEXT // 2  # A character may count as two.
+    pieces = (value[start : start + step] for start in range(0, len(value) or 1, step))
+    escaped = (piece.replace('"', '""').replace("\n", '"&CHAR(10)&"') for piece in pieces)
+    return "&".join(f'"{piece}"' for piece in escaped)

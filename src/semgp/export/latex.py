@@ -2,12 +2,15 @@
 
 import math
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
 
 from semgp.errors import InputError
 from semgp.export.listing import Language, listing
 from semgp.expr.numbers import spell
-from semgp.model.model import Model, describe_size, scored_classes
+from semgp.model.classes import scored_classes
+from semgp.model.columns import Column
+from semgp.model.model import Model, describe_size
 
 MAX_SIZE = 1200
 _LINE_NODES = 20
@@ -20,21 +23,15 @@ def write(model: Model) -> str:
     pairs = equations(model)
     if len(pairs) == 1:
         return " = ".join(pairs[0])
-    return (
-        "\\begin{aligned}\n"
-        + " \\\\\n".join(" &= ".join(pair) for pair in pairs)
-        + "\n\\end{aligned}"
-    )
+    lines = " \\\\\n".join(f"{left} &= {right}" for left, right in pairs)
+    return f"\\begin{{aligned}}\n{lines}\n\\end{{aligned}}"
 
 
 def upright(text: str) -> str:
     """Special characters stand in math mode, where LaTeX and MathJax agree on them."""
     pieces = filter(None, re.split(r"([\\^~<>|#$%&_{}])", " ".join(text.split())))
-    return (
-        "{"
-        + "".join(f"{{{_SPECIAL[x]}}}" if x in _SPECIAL else rf"\text{{{x}}}" for x in pieces)
-        + "}"
-    )
+    spelled = (f"{{{_SPECIAL[x]}}}" if x in _SPECIAL else rf"\text{{{x}}}" for x in pieces)
+    return "{" + "".join(spelled) + "}"
 
 
 def equations(model: Model, write_text: Callable[[str], str] = upright) -> list[tuple[str, str]]:
@@ -44,43 +41,38 @@ def equations(model: Model, write_text: Callable[[str], str] = upright) -> list[
             f"a formula of {describe_size(model.size)} nodes does not fit on a page (the limit is "
             f"{MAX_SIZE:,}); pick a smaller size, or export it to python, c, sql or onnx"
         )
-
-    def name(text: str) -> str:
-        return text if re.fullmatch("[A-Za-z]", text) else write_text(text)
-
-    def reader(k: int) -> str:
-        column = model.columns[k]
-        return (
-            rf"\operatorname{{days}}({name(column.name)})"
-            if column.kind == "date"
-            else name(column.name)
-        )
-
-    def test(column: str, level: object) -> str:
-        relation = r"\text{ is empty}" if level is None else f" = {write_text(str(level))}"
-        return rf"\left[{name(column)}{relation}\right]"
-
-    tests = {
-        place: test(model.columns[k].name, model.columns[k].levels[code])
-        for place, (k, code) in model.graph.category_tests().items()
-    }
+    names = _Names(model.columns, write_text)
     language = Language(
         "latex",
-        _number,
-        reader,
-        lambda k: f"u_{{{k + 1}}}",
-        tests,
-        _LINE_NODES,
+        number=_number,
+        column=names.column,
+        temporary=lambda k: f"u_{{{k + 1}}}",
+        test=lambda k, code: names.test(model.columns[k].name, model.columns[k].levels[code]),
+        longest=_LINE_NODES,
         cheap=math.inf,
         brackets=r"\left({}\right)",
     )
     result = listing(model.graph, language)
-    sides = [
-        rf"\operatorname{{logit}} P{test(model.target, label)}"
-        for label in scored_classes(model.classes)
-    ]
+    events = (names.test(model.target, label) for label in scored_classes(model.classes))
+    sides = [rf"\operatorname{{logit}} P{event}" for event in events] or [names.of(model.target)]
     parts = [(language.temporary(number), text) for number, text, _ in result.assignments]
-    return [*zip(sides or [name(model.target)], result.outputs, strict=True), *reversed(parts)]
+    return [*zip(sides, result.outputs, strict=True), *reversed(parts)]
+
+
+class _Names(NamedTuple):
+    columns: Sequence[Column]
+    write_text: Callable[[str], str]
+
+    def of(self, name: str) -> str:
+        return name if re.fullmatch("[A-Za-z]", name) else self.write_text(name)
+
+    def column(self, k: int) -> str:
+        name = self.of(self.columns[k].name)
+        return rf"\operatorname{{days}}({name})" if self.columns[k].kind == "date" else name
+
+    def test(self, name: str, level: object) -> str:
+        relation = r"\text{ is empty}" if level is None else f" = {self.write_text(str(level))}"
+        return rf"\left[{self.of(name)}{relation}\right]"
 
 
 def _number(value: float) -> str:

@@ -1,7 +1,7 @@
 """A graph as a list of assignments, in any language that the operator table can spell."""
 
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
@@ -21,8 +21,8 @@ class Language:
     number: Callable[[float], str]
     column: Callable[[int], str]
     temporary: Callable[[int], str]
-    given: Mapping[int, str] = field(default_factory=dict)
-    """Text for some nodes, in place of the usual."""
+    test: Callable[[int, int], str] | None = None
+    """A category test, given the column and the level's place. None compares their numbers."""
     longest: int = 24
     """A part with more nodes than this gets a name."""
     names_leaves: bool = False
@@ -44,41 +44,51 @@ class Listing(NamedTuple):
     output_reads: frozenset[int]
 
 
+class _Part(NamedTuple):
+    phrase: Phrase
+    size: int = 1
+    reads: frozenset[int] = frozenset()
+
+
 def listing(graph: Graph, language: Language) -> Listing:
     """Shared parts are written once, so the text grows with the graph and not with the tree."""
-    templates = {
-        op: operator.spellings.get(language.name, operator.text)
-        for op, operator in OPERATORS.items()
-    }
+    templates = {op: x.spellings.get(language.name, x.text) for op, x in OPERATORS.items()}
     users, outputs = _count_users(graph, templates), set(graph.outputs.tolist())
+    tests = _tests(graph, language)
     assignments: list[Assignment] = []
-    parts: list[tuple[Phrase, int, frozenset[int]]] = []
-    nothing: frozenset[int] = frozenset()
+    parts: list[_Part] = []
     for place, (op, operands, value) in enumerate(graph):
-        size, reads, is_leaf = 1, nothing, place in language.given or op is Op.VARIABLE
+        is_leaf = place in tests or op is Op.VARIABLE
         if is_leaf:
-            phrase = Phrase(language.given.get(place) or language.column(int(value)), Binding.ATOM)
+            part = _Part(Phrase(tests.get(place) or language.column(int(value)), Binding.ATOM))
         elif op is Op.CONSTANT:
-            phrase = number_phrase(language.number(value))
+            part = _Part(number_phrase(language.number(value)))
         else:
-            phrases, sizes, each_reads = zip(*(parts[k] for k in operands), strict=True)
-            phrase = bracketed(OPERATORS[op], templates[op], phrases, language.brackets)
-            size, reads = 1 + sum(sizes), each_reads[0] | each_reads[-1]
-        if len(phrase.text) > _LONGEST_TEXT:
-            raise InputError("this model is too large for that export; use python, c, sql or onnx")
-        is_shared = users[place] > 1 and size > language.cheap
-        is_long = size > language.longest and place not in outputs
+            part = _joined(op, templates[op], [parts[k] for k in operands], language)
+        is_shared = users[place] > 1 and part.size > language.cheap
+        is_long = part.size > language.longest and place not in outputs
         if users[place] and (is_shared or is_long or (is_leaf and language.names_leaves)):
-            assignments.append(Assignment(len(assignments), phrase.text, reads))
-            phrase = Phrase(language.temporary(len(assignments) - 1), Binding.ATOM)
-            size, reads = 1, frozenset([len(assignments) - 1])
-        parts.append((phrase, size, reads))
+            number = len(assignments)
+            assignments.append(Assignment(number, part.phrase.text, part.reads))
+            part = _Part(Phrase(language.temporary(number), Binding.ATOM), 1, frozenset([number]))
+        parts.append(part)
     results = [parts[k] for k in graph.outputs]
-    return Listing(
-        assignments,
-        [phrase.text for phrase, _, _ in results],
-        nothing.union(*(reads for *_, reads in results)),
-    )
+    reads = frozenset(read for result in results for read in result.reads)
+    return Listing(assignments, [result.phrase.text for result in results], reads)
+
+
+def _tests(graph: Graph, language: Language) -> dict[int, str]:
+    if language.test is None:
+        return {}
+    return {place: language.test(*test) for place, test in graph.category_tests().items()}
+
+
+def _joined(op: Op, template: str, operands: list[_Part], language: Language) -> _Part:
+    phrases, sizes, reads = zip(*operands, strict=True)
+    phrase = bracketed(OPERATORS[op], template, phrases, language.brackets)
+    if len(phrase.text) > _LONGEST_TEXT:
+        raise InputError("this model is too large for that export; use python, c, sql or onnx")
+    return _Part(phrase, 1 + sum(sizes), reads[0] | reads[-1])
 
 
 def _count_users(graph: Graph, templates: Mapping[Op, str]) -> list[int]:
@@ -89,9 +99,8 @@ def _count_users(graph: Graph, templates: Mapping[Op, str]) -> list[int]:
     weights, nodes = repeats[graph.nodes["op"]], graph.nodes
     users = np.bincount(graph.outputs, minlength=len(graph)).astype(float)
     for side, name in enumerate(("left", "right")):
-        users += np.bincount(
-            np.where(weights[:, side] > 0, nodes[name], 0), weights[:, side], len(graph)
-        )
+        operands = np.where(weights[:, side] > 0, nodes[name], 0)
+        users += np.bincount(operands, weights[:, side], len(graph))
     counts: list[int] = users.astype(int).tolist()
     return counts
 

@@ -22,11 +22,9 @@ except ImportError:
     raise InputError("exporting to ONNX needs the package onnx; run `pip install onnx`") from None
 
 _OPSET, _IR_VERSION = 20, 9
-_DOUBLE, _INTEGER, _STRING = (
-    onnx.TensorProto.DOUBLE,
-    onnx.TensorProto.INT64,
-    onnx.TensorProto.STRING,
-)
+_DOUBLE = onnx.TensorProto.DOUBLE
+_INTEGER = onnx.TensorProto.INT64
+_STRING = onnx.TensorProto.STRING
 
 
 class _Network:
@@ -49,10 +47,8 @@ class _Network:
             names = [x if isinstance(x, str) else self._number(float(x)) for x in inputs]
             name = name or f"{self._prefix}{len(self.graph.node)}"
             node = self.graph.node.add(op_type=op_type, input=names, output=[name])
-            if attributes:
-                node.attribute.extend(
-                    onnx.helper.make_attribute(*pair) for pair in attributes.items()
-                )
+            for attribute in attributes.items():
+                node.attribute.append(onnx.helper.make_attribute(*attribute))
             return name
 
         setattr(self, op_type, add)
@@ -78,11 +74,9 @@ def write(model: Model) -> bytes:
         if op is not Op.VARIABLE:
             return str(OPERATORS[op].onnx(net, *operands))
         column = model.columns[int(value)]
-        return (
-            _codes(net, column)
-            if column.kind == "category"
-            else net.Gather(table, net.constant(int(value)), axis=1)
-        )
+        if column.kind == "category":
+            return _codes(net, column)
+        return net.Gather(table, net.constant(int(value)), axis=1)
 
     rows, across = net.Shape(table, end=1), net.constant([1])
     scores = [net.Expand(score, rows) for score in model.graph.fold(convert)]
@@ -105,9 +99,8 @@ def _codes(net: _Network, column: Column) -> str:
     if column.name in ("X", "prediction", "probabilities"):
         raise InputError(f"ONNX has its own use for the name {column.name!r}; rename that column")
     cells, codes = net.declare(net.graph.input, column.name, _STRING), net.constant(-1.0)
-    for level, code in (
-        {"": math.nan} | {level or "": k for k, level in enumerate(column.levels)}
-    ).items():
+    known = {"": math.nan} | {level or "": k for k, level in enumerate(column.levels)}
+    for level, code in known.items():
         codes = net.Where(net.Equal(cells, net.constant(np.array(level, object))), code, codes)
     return codes
 

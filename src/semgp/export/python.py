@@ -6,6 +6,7 @@ from semgp.export.listing import Language, last_readers, listing
 from semgp.model.columns import Column
 from semgp.model.model import Model
 
+_FEW_PARTS = 50
 _OPENING = '''"""A model exported by semgp. An undefined result is NaN or None."""
 
 import numpy as np
@@ -68,12 +69,14 @@ def write(model: Model) -> str:
     )
     result = listing(model.graph, language)
     finished = collections.defaultdict(list)
-    for number, reader in last_readers(result).items() if len(result.assignments) > 50 else ():
-        finished[reader].append(f"v{number}")  # Each holds a whole column.
+    if len(result.assignments) > _FEW_PARTS:  # Each holds a whole column.
+        for number, reader in last_readers(result).items():
+            finished[reader].append(f"v{number}")
     lines = ["\n\ndef formulas(columns):", '    with np.errstate(all="ignore"):']
     for number, text, _ in result.assignments:
         lines.append(f"        v{number} = {text}")
-        lines += [f"        del {', '.join(finished[number])}"] if number in finished else []
+        if number in finished:
+            lines.append(f"        del {', '.join(finished[number])}")
     any_column = ascii(model.variables[0]) if model.variables else "next(iter(columns))"
     lines += [
         f"        values = np.empty((len(columns[{any_column}]), {len(result.outputs)}))",

@@ -21,41 +21,34 @@ def write(model: Model) -> str:
     if len({name.lower() for name in model.variables}) < len(model.variables):
         raise InputError("SQL cannot tell apart column names that differ only in case; rename one")
     prefix = unused_prefix(column.name for column in model.columns) + "v"
-    tests = {
-        place: _test(model.columns[k], code)
-        for place, (k, code) in model.graph.category_tests().items()
-    }
-    # Naming every small shared part would carry thousands of columns from step to step.
     language = Language(
         "sql",
-        _number,
-        lambda k: _reader(model.columns[k]),
-        (prefix + "{}").format,
-        tests,
+        number=_number,
+        column=lambda k: _reader(model.columns[k]),
+        temporary=lambda k: f"{prefix}{k}",
+        test=lambda k, code: _test(model.columns[k], code),
         longest=60,
         names_leaves=True,
-        cheap=4,
+        cheap=4,  # Naming every small shared part would carry thousands of columns along.
     )
     result = listing(model.graph, language)
     scores = [f"{prefix}alue{k}" for k in range(len(result.outputs))]
     selections = [*_steps(result, prefix), ["*", *map("{} AS {}".format, result.outputs, scores)]]
+    return _query(selections, _results(model, scores))
+
+
+def _query(selections: list[list[str]], results: list[str]) -> str:
     if len(selections) > MAX_STEPS or max(map(len, selections)) > MAX_WIDTH:
         raise InputError(
             f"this model needs more than {MAX_STEPS} steps or {MAX_WIDTH} columns, which is beyond "
             "SQL engines; export it to python, c or onnx, or fit fewer generations"
         )
-    sources = ["data", *(f"step{k}" for k in range(1, len(selections) + 1))]
-    steps = [
-        f"{name} AS MATERIALIZED (\n  SELECT " + ",\n    ".join(selection) + f"\n  FROM {source})"
-        for source, name, selection in zip(sources, sources[1:], selections, strict=False)
-    ]
-    return (
-        "WITH "
-        + ",\n".join(steps)
-        + "\nSELECT "
-        + ",\n  ".join(_results(model, scores))
-        + f"\nFROM {sources[-1]}\n"
-    )
+    source, steps = "data", []
+    for k, selection in enumerate(selections, 1):
+        columns = ",\n    ".join(selection)
+        steps.append(f"step{k} AS MATERIALIZED (\n  SELECT {columns}\n  FROM {source})")
+        source = f"step{k}"
+    return "WITH {}\nSELECT {}\nFROM {}\n".format(",\n".join(steps), ",\n  ".join(results), source)
 
 
 def _steps(result: Listing, prefix: str) -> Iterator[list[str]]:
@@ -124,10 +117,8 @@ def _reader(column: Column) -> str:
     year = f"({part(1, 4)} - {winter})"
     leap_days = f"FLOOR({year} / 4) - FLOOR({year} / 100) + FLOOR({year} / 400)"
     day = f"FLOOR((153 * ({part(6)} + 12 * {winter} - 3) + 2) / 5) + {part(9)}"
-    time = (
-        f"COALESCE(({part(12)} * 60 + {part(15)}) * 60 + COALESCE({part(18, 9)}, 0), 0) / 86400e0"
-    )
-    return f"365 * {year} + {leap_days} + {day} - 719469 + {time}"
+    seconds = f"COALESCE(({part(12)} * 60 + {part(15)}) * 60 + COALESCE({part(18, 9)}, 0), 0)"
+    return f"365 * {year} + {leap_days} + {day} - 719469 + {seconds} / 86400e0"
 
 
 def _test(column: Column, code: int) -> str:

@@ -54,9 +54,8 @@ def backpropagate(
 def _bounds(op: Lanes, a: Sequence[Lanes], b: Sequence[Lanes]) -> list[Lanes]:
     results = Outcome(op), Outcome(op)
     for operator in cases(op, OPERATORS):
-        for result, end in zip(
-            results, operator.bounds(operator, Range(*a), Range(*b)), strict=True
-        ):
+        ends = operator.bounds(operator, Range(*a), Range(*b))
+        for result, end in zip(results, ends, strict=True):
             result.set(end)
     return [result.get() for result in results]
 

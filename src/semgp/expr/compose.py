@@ -93,9 +93,8 @@ def _compact(nodes: Array, outputs: Array, places: Array, table: Array) -> int:
 def _intern(nodes: Array, place: int, table: Array) -> int:
     """The place of the first node equal to this one."""
     node = nodes[place]
-    key = subkey(
-        (node.left << 32) + (node.right << 6) + node.op, int(np.float64(node.shift).view(np.int64))
-    )
+    links = (node.left << 32) + (node.right << 6) + node.op
+    key = subkey(links, int(np.float64(node.shift).view(np.int64)))
     while True:
         key &= len(table) - 1
         if table[key] < 0:

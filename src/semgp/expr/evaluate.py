@@ -71,10 +71,8 @@ class Program:
         self._columns = graph.columns
         self._outputs = graph.outputs
         self._nodes = graph.nodes.copy()
-        is_variable = graph.nodes["op"] == Op.VARIABLE
-        self._nodes["left"][is_variable] = graph.columns.searchsorted(
-            graph.nodes["left"][is_variable]
-        )
+        is_variable, columns = self._nodes["op"] == Op.VARIABLE, self._nodes["left"]
+        columns[is_variable] = graph.columns.searchsorted(columns[is_variable])
         last_use, free = np.zeros((2, len(graph)), np.int64)
         self._slots = _assign_slots(self._nodes, graph.outputs, last_use, free)
         self._block = min(_BLOCK_ROWS, padded(1 + _SCRATCH_CELLS // self._slots))

@@ -1,8 +1,8 @@
 """The expression graph: nodes in an array, operands before their users, equal parts shared."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+import functools
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
@@ -40,6 +40,10 @@ def variable(column: int) -> Expr:
 
 def apply(op: Op, *operands: Expr | float) -> Expr:
     return Expr(op, tuple(x if isinstance(x, Expr) else constant(x) for x in operands))
+
+
+def chain(op: Op, operands: Iterable[Expr]) -> Expr:
+    return functools.reduce(functools.partial(apply, op), operands)
 
 
 def plain_node(op: int, left: int, right: int, value: float) -> tuple[Any, ...]:
@@ -94,19 +98,17 @@ class Graph:
     def category_tests(self) -> dict[int, tuple[int, int]]:
         """For each node that tests a category, its column and the level's place."""
         places = np.flatnonzero(self.nodes["op"] == Op.IS)
-        columns, levels = (
-            self.nodes[self.nodes["left"][places]],
-            self.nodes[self.nodes["right"][places]],
-        )
+        columns = self.nodes[self.nodes["left"][places]]
+        levels = self.nodes[self.nodes["right"][places]]
         tests = zip(columns["left"].tolist(), map(int, levels["shift"]), strict=True)
         return dict(zip(places.tolist(), tests, strict=True))
 
-    @cached_property
+    @functools.cached_property
     def sizes(self) -> list[int]:
         """The exact number of nodes in each output, written out as a tree."""
         return self.fold(lambda op, operands, value: 1 + sum(operands))
 
-    @cached_property
+    @functools.cached_property
     def columns(self) -> NDArray[np.int64]:
         """The columns that the graph reads, in rising order."""
         return np.unique(self.nodes["left"][self.nodes["op"] == Op.VARIABLE])

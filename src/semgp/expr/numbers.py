@@ -13,13 +13,10 @@ class Exact(NamedTuple):
     pi_power: int
 
     def __str__(self) -> str:
-        pi = "pi" if abs(self.pi_power) == 1 else f"pi^{abs(self.pi_power)}"
-        above = [str(self.ratio.numerator)] * (self.ratio.numerator > 1) + [pi] * (
-            self.pi_power > 0
-        )
-        below = [str(self.ratio.denominator)] * (self.ratio.denominator > 1) + [pi] * (
-            self.pi_power < 0
-        )
+        above, below = ([str(k)] if k > 1 else [] for k in self.ratio.as_integer_ratio())
+        if self.pi_power:
+            side = above if self.pi_power > 0 else below
+            side.append("pi" if abs(self.pi_power) == 1 else f"pi^{abs(self.pi_power)}")
         divisor = f"({'*'.join(below)})" if len(below) > 1 else "".join(below)
         return ("*".join(above) or "1") + (f"/{divisor}" if divisor else "")
 

@@ -5,7 +5,7 @@ import math
 import re
 from collections.abc import Sequence
 
-from semgp.errors import InputError, unknown
+from semgp.errors import InputError, check_known, unknown
 from semgp.expr.graph import Expr, apply, constant, variable
 from semgp.expr.operators import OPERATORS, Op
 
@@ -56,8 +56,7 @@ def _convert(node: ast.expr) -> Expr:
         case ast.BinOp(left=left, op=infix, right=right) if type(infix) in _INFIX:
             return apply(_INFIX[type(infix)], _convert(left), _convert(right))
         case ast.Call(func=ast.Name(id=name), args=arguments, keywords=[]):
-            if name.lower() not in _FUNCTIONS:
-                raise unknown("function", name, _FUNCTIONS)
+            check_known("function", [name.lower()], _FUNCTIONS)
             op = _FUNCTIONS[name.lower()]
             if len(arguments) != OPERATORS[op].arity:
                 raise SyntaxError(f"{name} takes {OPERATORS[op].arity} argument(s)")

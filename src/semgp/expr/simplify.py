@@ -4,12 +4,11 @@ An expression becomes a sum of products of powers, and is written out again. Sum
 multiplied out. The result has the original's value wherever that is defined.
 """
 
-import functools
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from semgp.expr.graph import Expr, apply, constant
+from semgp.expr.graph import Expr, apply, chain, constant
 from semgp.expr.numbers import nice_reciprocal
 from semgp.expr.operators import Op
 
@@ -117,16 +116,11 @@ class _Simplifier:
             if not sign:
                 return whole
             if sign < 0:
-                base, coefficient = (
-                    self.simple(apply(Op.NEG, base)),
-                    -coefficient if power % 2 else coefficient,
-                )
+                base = self.simple(apply(Op.NEG, base))
+                coefficient = -coefficient if power % 2 else coefficient
             raised[base] = raised.get(base, 0.0) + power * exponent
-        if (
-            not 1e-9 < abs(coefficient) < 1e9
-            or (coefficient < 0 and exponent % 1)
-            or abs(exponent) > 30
-        ):
+        is_moderate = 1e-9 < abs(coefficient) < 1e9 and abs(exponent) <= 30
+        if not is_moderate or (coefficient < 0 and exponent % 1):
             return whole
         return self._shorter({_ordered(raised): coefficient**exponent}, whole)
 
@@ -180,7 +174,8 @@ class _Simplifier:
             above.insert(0, constant(coefficient))
         elif coefficient < 0:
             above[0] = apply(Op.NEG, above[0])
-        return apply(Op.DIV, _chain(above), _chain(below)) if below else _chain(above)
+        numerator = chain(Op.MUL, above)
+        return apply(Op.DIV, numerator, chain(Op.MUL, below)) if below else numerator
 
     def _write_power(self, base: Expr, exponent: float) -> Expr:
         if exponent == 1:
@@ -224,7 +219,3 @@ def _rank(powers: Iterable[tuple[Expr, float]]) -> tuple[int, list[tuple[Expr, f
     """Simple things first, then by column."""
     listed = list(powers)
     return sum(tree_size(base) for base, _ in listed), listed
-
-
-def _chain(factors: list[Expr]) -> Expr:
-    return functools.reduce(functools.partial(apply, Op.MUL), factors)

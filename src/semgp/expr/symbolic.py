@@ -30,6 +30,6 @@ def _number(value: float) -> Any:
     if exact and (exact.pi_power or exact.ratio.denominator not in (5, 10)):
         return (1 if value > 0 else -1) * sympy.Rational(exact.ratio) * sympy.pi**exact.pi_power
     # SymPy prints a float to its own precision, so 17 digits are kept where 15 would lose some.
-    return (
-        sympy.Float(value) if float(f"{value:.15g}") == value else sympy.Float(decimal(value), 17)
-    )
+    if float(f"{value:.15g}") == value:
+        return sympy.Float(value)
+    return sympy.Float(decimal(value), 17)

@@ -25,23 +25,20 @@ def quoted(name: str) -> str:
 def number_phrase(text: str) -> Phrase:
     if "/" in text or "*" in text or " " in text:
         return Phrase(text, Binding.PRODUCT)
-    return Phrase(
-        text, Binding.SIGN if text[0] == "-" else Binding.POWER if "^" in text else Binding.ATOM
-    )
+    if text.startswith("-"):
+        return Phrase(text, Binding.SIGN)
+    return Phrase(text, Binding.POWER if "^" in text else Binding.ATOM)
 
 
 def bracketed(
     operator: Operator, template: str, operands: Sequence[Phrase], brackets: str = "({})"
 ) -> Phrase:
     """Fill a template, with brackets where an operand needs them or starts with a second sign."""
-    parts = [
-        brackets.format(text)
-        if (binding < needed or (k and needed and text[0] == "-")) and not _is_enclosed(template, k)
-        else text
-        for k, ((text, binding), needed) in enumerate(
-            zip(operands, operator.operand_bindings, strict=False)
-        )
-    ]
+    parts = []
+    for k, (text, binding) in enumerate(operands):
+        needed = operator.operand_bindings[k]
+        is_loose = binding < needed or (k > 0 and needed and text.startswith("-"))
+        parts.append(brackets.format(text) if is_loose and not _is_enclosed(template, k) else text)
     return Phrase(template.format(*parts), operator.binding)
 
 

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from semgp.compiled.memory import Array
-from semgp.errors import InputError
+from semgp.errors import InputError, check_distinct
 from semgp.files import PathLike
 
 MAX_ROWS = 1 << 22
@@ -34,11 +34,8 @@ class TruthTable:
     ) -> None:
         """`lines` are the rows' places in a file, for error messages."""
         given_inputs, given_outputs = as_bits(inputs, "inputs"), as_bits(outputs, "outputs", True)
-        if (
-            len(given_inputs) != len(given_outputs)
-            or not given_inputs.size
-            or not given_outputs.size
-        ):
+        is_empty = not given_inputs.size or not given_outputs.size
+        if is_empty or len(given_inputs) != len(given_outputs):
             raise InputError(
                 f"inputs of shape {given_inputs.shape} and outputs of shape {given_outputs.shape} "
                 "are not a table: give both the same rows, and at least one column each"
@@ -46,10 +43,7 @@ class TruthTable:
         check_size(len(given_inputs), given_inputs.shape[1], given_outputs.shape[1], "the table")
         self.input_names = _names(input_names, inputs, "x", given_inputs.shape[1])
         self.output_names = _names(output_names, outputs, "y", given_outputs.shape[1])
-        ports = self.input_names + self.output_names
-        if len(set(ports)) < len(ports):
-            twice = next(name for name in ports if ports.count(name) > 1)
-            raise InputError(f"two ports are named {twice!r}; rename one")
+        check_distinct("ports", self.input_names + self.output_names)
         self.inputs, self.outputs = self._merged(given_inputs, given_outputs, lines)
 
     @classmethod
@@ -90,7 +84,8 @@ class TruthTable:
         for column, values in zip(merged.T, outputs.T, strict=True):
             column[groups[values == 0]] = 0
             column[groups[values == 1]] = 1
-        for row, column in np.argwhere((outputs == 0) & (merged[groups] == 1))[:1]:
+        if (clashes := (outputs == 0) & (merged[groups] == 1)).any():
+            row, column = np.argwhere(clashes)[0]
             other = np.flatnonzero((groups == groups[row]) & (outputs[:, column] == 1))[0]
             a, b = sorted((row, other))
             where = f"rows {a} and {b}" if lines is None else f"line {lines[a]} and line {lines[b]}"
@@ -135,9 +130,9 @@ def _names(given: Sequence[str] | None, values: Any, stem: str, count: int) -> t
     labels = list(getattr(values, "columns", [getattr(values, "name", None)]))
     if given is None and all(isinstance(label, str) and label for label in labels):
         given = labels
-    names = (
-        tuple(map(str, given)) if given is not None else tuple(f"{stem}{k}" for k in range(count))
-    )
+    if given is None:
+        return tuple(f"{stem}{k}" for k in range(count))
+    names = tuple(map(str, given))
     if len(names) != count:
         raise InputError(f"there are {count} columns but {len(names)} names: {names!r:.80}")
     return names

@@ -26,12 +26,9 @@ def understood(series: pd.Series, name: str) -> tuple[Kind, pd.Series]:
     if series.dtype.kind == "c":
         raise InputError(f"column {name!r}: Complex data not supported")
     if series.dtype.kind not in "biufMm":
-        text = (
-            series
-            if series.dtype == "str"
-            else series.astype(object).map(label_of, "ignore").astype("str")
-        )
-        series = interpret(text.rename(name).reset_index(drop=True), Conventions(decimal="."))
+        if series.dtype != "str":
+            series = series.astype(object).map(label_of, "ignore").astype("str")
+        series = interpret(series.rename(name).reset_index(drop=True), Conventions(decimal="."))
     kinds: dict[str, Kind] = {"M": "date", "O": "category", "U": "category"}
     return kinds.get(series.dtype.kind, "number"), series
 
@@ -50,17 +47,17 @@ def labels_in(series: pd.Series) -> tuple[Any, list[str | None]]:
 def encode(series: pd.Series, column: Column) -> Matrix:
     if column.kind == "category":
         codes, labels = labels_in(series)
-        known: dict[str | None, float] = {None: np.nan} | {
-            level: k for k, level in enumerate(column.levels)
-        }
+        known: dict[str | None, float] = {None: np.nan}
+        known |= {level: k for k, level in enumerate(column.levels)}
         values: Matrix = np.array([known.get(label, UNSEEN) for label in labels], float)[codes]
         return values
     is_categorical = isinstance(series.dtype, pd.CategoricalDtype)
     kind, series = understood(series.astype(object) if is_categorical else series, column.name)
     if kind != column.kind:
-        for value in series.dropna()[:1]:
-            raise InputError(f"column {column.name!r} must hold {column.kind}s, not {value!r:.40}")
-        return np.full(len(series), np.nan)
+        if series.isna().all():
+            return np.full(len(series), np.nan)
+        value = series.dropna().iloc[0]
+        raise InputError(f"column {column.name!r} must hold {column.kind}s, not {value!r:.40}")
     if kind == "date":
         series = series.dt.tz_convert(None) if series.dt.tz else series
         series = series.dt.as_unit("us") - _EPOCH.as_unit("us")

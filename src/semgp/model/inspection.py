@@ -5,9 +5,10 @@ from typing import Any
 import numpy as np
 
 from semgp.expr.evaluate import Program
+from semgp.model.classes import probabilities
 from semgp.model.columns import Matrix, to_matrix
 from semgp.model.encoding import as_frame
-from semgp.model.model import Model, probabilities
+from semgp.model.model import Model
 
 _CELLS = 2e8  # Node-rows to spend. Large models get fewer rows.
 _GRID_POINTS = 30
@@ -45,6 +46,4 @@ def _sample(model: Model, X: Any, count: float) -> Matrix:
 
 def _outputs(model: Model, program: Program, rows: Matrix) -> Matrix:
     scores = program(rows).T
-    if not model.classes:
-        return np.asarray(scores)
-    return probabilities(scores[:, 0] if len(model.classes) == 2 else scores)
+    return probabilities(scores) if model.classes else np.asarray(scores)

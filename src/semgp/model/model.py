@@ -3,7 +3,7 @@
 import contextlib
 import json
 import warnings
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from decimal import Decimal
 from functools import cached_property
@@ -12,11 +12,12 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from semgp.errors import InputError, UndefinedWarning
+from semgp.errors import InputError, UndefinedWarning, listed
 from semgp.expr.graph import Graph
 from semgp.expr.operators import Op
 from semgp.expr.text import quoted, to_text
 from semgp.files import PathLike
+from semgp.model.classes import by_class, probabilities, scored_classes
 from semgp.model.columns import Column, Matrix, to_matrix
 
 if TYPE_CHECKING:
@@ -84,7 +85,7 @@ class Model:
 
     def classify(self, scores: Matrix, labels: NDArray[Any] | None = None) -> NDArray[Any]:
         """The likeliest labels for `decision_function`'s scores, and None where those are NaN."""
-        table = _by_class(scores)
+        table = by_class(scores)
         chosen = (np.array(self.classes) if labels is None else labels)[table.argmax(axis=1)]
         undefined = np.isnan(table[:, 0])
         return np.where(undefined, np.array(None), chosen) if undefined.any() else chosen
@@ -138,9 +139,9 @@ class Model:
 
     def __str__(self) -> str:
         formulas = self.formulas()
-        return "\n".join(
-            f"{name} = " * (len(formulas) > 1) + text for name, text in formulas.items()
-        )
+        if len(formulas) == 1:
+            return formulas.popitem()[1]
+        return "\n".join(f"{name} = {text}" for name, text in formulas.items())
 
     def __repr__(self) -> str:
         return f"Model({'; '.join(' = '.join(pair) for pair in self.formulas().items())})"
@@ -185,37 +186,12 @@ class Model:
 
     def _explain(self, rows: Matrix) -> str:
         used = [(self.columns[k], rows[:, k]) for k in self.graph.columns]
-        causes = {
-            "empty or infinite": [c.name for c, x in used if not np.isfinite(x).all()],
-            "outside the training range": [
-                c.name for c, x in used if ((x < c.low) | (x > c.high)).any()
-            ],
-        }
-        found = [
-            f"{cause}: {', '.join(map(repr, names))}" for cause, names in causes.items() if names
-        ]
-        detail = "; ".join(found) or f"it reads {', '.join(map(repr, self.variables))}"
+        empty = [c.name for c, x in used if not np.isfinite(x).all()]
+        outside = [c.name for c, x in used if ((x < c.low) | (x > c.high)).any()]
+        causes = {"empty or infinite": empty, "outside the training range": outside}
+        found = [f"{cause}: {listed(map(repr, x))}" for cause, x in causes.items() if x]
+        detail = "; ".join(found) or f"it reads {listed(map(repr, self.variables))}"
         return f"the formula is undefined for {len(rows)} row(s), which get NaN ({detail})"
-
-
-def scored_classes(classes: Sequence[Any]) -> Sequence[Any]:
-    """Those that have a formula. Of two, the first needs none."""
-    return classes[1:] if len(classes) == 2 else classes
-
-
-def _by_class(scores: Matrix) -> Matrix:
-    """A column for every class, also the one that has no formula."""
-    return np.column_stack([-scores, scores]) if scores.ndim == 1 else scores
-
-
-def probabilities(scores: Matrix) -> Matrix:
-    """Each class's chance from its log odds against the rest, scaled so that they sum to 1."""
-    table = _by_class(scores)
-    with np.errstate(invalid="ignore"):
-        logs = -np.logaddexp(0, -table)
-    chances = np.exp(logs - logs.max(axis=1, keepdims=True))
-    result: Matrix = chances / chances.sum(axis=1, keepdims=True)
-    return result
 
 
 def _label(label: Any) -> str:

@@ -12,6 +12,7 @@ from semgp.documents import expect, read_document, typed
 from semgp.expr.graph import NODE, Graph, plain_node
 from semgp.expr.operators import OPERATORS, Op
 from semgp.files import PathLike, write_atomically
+from semgp.model.classes import scored_classes
 from semgp.model.columns import Column, Kind
 from semgp.model.model import Model
 
@@ -63,10 +64,8 @@ def _read_model(document: dict[str, Any]) -> Model:
     def read(formula: dict[str, Any], front: tuple[Model, ...] = ()) -> Model:
         scores = {name: float(x) for name, x in typed(formula["scores"], dict).items()}
         graph = _read_graph(formula, len(columns))
-        expect(
-            len(graph.outputs) == (len(classes) if len(classes) > 2 else 1),
-            "it has the wrong number of outputs",
-        )
+        expected = len(scored_classes(classes)) or 1
+        expect(len(graph.outputs) == expected, "it has the wrong number of outputs")
         _check_categories(graph, columns)
         return Model(graph, scores=scores, front=front, **shared)
 
@@ -86,16 +85,12 @@ def _check_categories(graph: Graph, columns: tuple[Column, ...]) -> None:
     nodes = list(graph)
     is_category = [op is Op.VARIABLE and columns[int(k)].kind == "category" for op, _, k in nodes]
     for op, operands, _ in nodes:
-        expect(
-            [is_category[k] for k in operands] == [op is Op.IS, False][: len(operands)],
-            "it misreads a category",
-        )
+        expected = [op is Op.IS, False][: len(operands)]
+        expect([is_category[k] for k in operands] == expected, "it misreads a category")
         if op is Op.IS:
             (_, _, column), (kind, _, code) = (nodes[k] for k in operands)
-            expect(
-                kind is Op.CONSTANT and code in range(len(columns[int(column)].levels)),
-                "it tests an unknown category",
-            )
+            codes = range(len(columns[int(column)].levels))
+            expect(kind is Op.CONSTANT and code in codes, "it tests an unknown category")
 
 
 def _read_graph(formula: dict[str, Any], column_count: int) -> Graph:

@@ -16,7 +16,6 @@ from semgp.estimators.base import FormulaEstimator
 from semgp.estimators.training import Training
 from semgp.expr.evaluate import Program
 from semgp.expr.graph import Graph
-from semgp.model.columns import to_matrix
 from semgp.model.model import Model
 
 _HELD_OUT_SHARE = 0.25
@@ -104,7 +103,7 @@ def _baselines(
         [] if classes is None else np.unique(data.target, return_index=True)[1],
     ).astype(int)
     seen = features(data.matrix, data.rows.places[rows]).T
-    new = features(to_matrix(X_new, data.columns, range(len(data.columns)), data.by_name)).T
+    new = features(data.encoded(X_new)).T
     new = np.where(np.isnan(new), seen.mean(axis=0), new)
     models = {"linear": RidgeCV(np.logspace(-6, 5, 12)), "mean": DummyRegressor()}
     if classes is not None:

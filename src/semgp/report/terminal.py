@@ -17,10 +17,8 @@ def front_table(model: Model) -> str:
     metrics = list(model.front[0].scores)
     rows = [["size", *map(label, metrics), "formula"]]
     for member in model.front:
-        size, text = (
-            f"{member.size}{' *' * (member.size == model.size)}",
-            "; ".join(member.formulas().values()),
-        )
+        size = f"{member.size} *" if member.size == model.size else str(member.size)
+        text = "; ".join(member.formulas().values())
         text = text if len(text) <= _FORMULA_WIDTH else text[: _FORMULA_WIDTH - 3] + "..."
         rows.append([size, *(number(member.scores.get(metric)) for metric in metrics), text])
     return table(rows)

@@ -23,9 +23,15 @@ def fittest(losses: Array) -> int:
 
 
 @inlined
-def improves(loss: float, first_parent: float, second_parent: float) -> bool:
+def first_parent(losses: Array, slot: int, entrants: int, stream: Array) -> int:
+    """Slot 0 is the elite's."""
+    return tournament(losses, entrants, stream) if slot else fittest(losses)
+
+
+@inlined
+def improves(loss: float, first: float, second: float) -> bool:
     """The elitist rule: an offspring enters only if strictly better than each of its parents."""
-    return loss < min(first_parent, second_parent)
+    return loss < min(first, second)
 
 
 @inlined

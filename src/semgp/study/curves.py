@@ -33,9 +33,7 @@ def write_curves(study: Study, store: Folder) -> None:
         curves = {}
         for method, estimator in study.methods.items():
             histories = (store.history(Trial(dataset, method, run)) for run in range(study.runs))
-            if found := [
-                history for history in histories if history is not None and "test_rmse" in history
-            ]:
+            if found := [each for each in histories if each is not None and "test_rmse" in each]:
                 curves[method] = _quartiles(found, estimator)
                 tables.append(curves[method].assign(dataset=dataset, method=method))
         if curves:
@@ -49,11 +47,8 @@ def write_curves(study: Study, store: Folder) -> None:
 
 def size_estimate(estimator: Any, first: float, generations: int) -> list[float]:
     """The paper's recurrence for the mean size, in log10. It ignores selection, so is no bound."""
-    largest_tree, crossover, mutation = (
-        2 ** (estimator.max_depth + 1),
-        estimator.p_crossover,
-        estimator.p_mutation,
-    )
+    largest_tree = 2 ** (estimator.max_depth + 1)
+    crossover, mutation = estimator.p_crossover, estimator.p_mutation
     added = crossover * (2 * largest_tree + 5) + mutation * (2 * largest_tree + 4)
     logs = [first]
     for _ in range(generations - 1):
@@ -70,13 +65,10 @@ def _quartiles(histories: list[pd.DataFrame], estimator: Any) -> pd.DataFrame:
         values = [list(map(_log10, each)) if name.startswith("log10") else each for each in series]
         with warnings.catch_warnings(action="ignore"):  # No run crossed over in generation 0.
             ends = np.nanpercentile(np.array(values, float), list(_QUARTILES.values()), axis=0)
-        columns |= {
-            f"{name}_{quartile}": end for quartile, end in zip(_QUARTILES, ends, strict=True)
-        }
+        columns |= {f"{name}_{part}": end for part, end in zip(_QUARTILES, ends, strict=True)}
     if getattr(estimator, "replacement", None) == "standard":
-        columns["log10_size_estimate"] = size_estimate(
-            estimator, columns["log10_mean_size_median"][0], length
-        )
+        first = columns["log10_mean_size_median"][0]
+        columns["log10_size_estimate"] = size_estimate(estimator, first, length)
     return pd.DataFrame(columns)
 
 
@@ -89,13 +81,8 @@ def draw(title: str, curves: dict[str, pd.DataFrame]) -> Figure:
     for ax, (name, label) in zip(figure.subplots(2, 3).T.flat, _PANELS.items(), strict=True):
         for k, (method, curve) in enumerate(curves.items()):
             low, median, high = (curve[f"{name}_{quartile}"] for quartile in _QUARTILES)
-            ax.plot(
-                curve.generation,
-                median,
-                color=f"C{k}",
-                linestyle=("-", "--", "-.")[k // 10 % 3],
-                label=f" {method}",
-            )
+            dashes = ("-", "--", "-.")[k // 10 % 3]
+            ax.plot(curve.generation, median, dashes, color=f"C{k}", label=f" {method}")
             ax.fill_between(curve.generation, low, high, color=f"C{k}", alpha=0.15, linewidth=0)
             if name == "log10_mean_size" and "log10_size_estimate" in curve:
                 ax.plot(curve.generation, curve["log10_size_estimate"], ":", color=f"C{k}")

@@ -3,7 +3,7 @@
 import hashlib
 import itertools
 import tomllib
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
@@ -11,7 +11,7 @@ from typing import Any, Self
 import pandas as pd
 from sklearn.base import clone
 
-from semgp.errors import InputError, unknown
+from semgp.errors import InputError, check_distinct, check_known
 from semgp.estimators.base import FormulaEstimator
 from semgp.estimators.methods import METHODS, make_estimator
 from semgp.estimators.training import flat_target, numeric_target, target_name
@@ -68,15 +68,9 @@ class Study:
         estimators, known = dict[str, Any](), set[str]()
         for label, method in labelled.items():
             estimators |= _expand(label, method, settings or {}, known)
-        for name in (settings or {}).keys() - known:
-            raise unknown("setting of these methods", name, sorted(known))
-        return cls(
-            {name: _table(source) for name, source in named.items()},
-            estimators,
-            runs,
-            seed,
-            test_size,
-        )
+        check_known("setting of these methods", settings or {}, sorted(known))
+        tables = {name: _table(source) for name, source in named.items()}
+        return cls(tables, estimators, runs, seed, test_size)
 
     @classmethod
     def read(cls, path: PathLike, **changes: Any) -> Self:
@@ -85,8 +79,7 @@ class Study:
             given = tomllib.loads(Path(path).read_text("utf-8-sig"))
         except ValueError as error:
             raise InputError(f"cannot read {path}: {error}") from None
-        for name in given.keys() - (known := ["data", "methods", "settings", *_RULES]):
-            raise unknown("entry of a study file", name, known)
+        check_known("entry of a study file", given, ["data", "methods", "settings", *_RULES])
         given["data"] = [Path(path).parent / name for name in given.get("data", ())]
         settings = given.get("settings", {}) | changes.pop("settings", {})
         return cls.of(**{"methods": (), **given, **changes, "settings": settings})
@@ -118,11 +111,9 @@ def _described(value: Any) -> Any:
 
 
 def _by_stem(paths: Iterable[PathLike]) -> dict[str, PathLike]:
-    named: dict[str, PathLike] = {}
-    for path in paths:
-        if named.setdefault(Path(path).stem, path) != path:
-            raise InputError(f"two data files are named {Path(path).stem!r}; rename one")
-    return named
+    distinct = list(dict.fromkeys(paths))
+    check_distinct("data files", (Path(path).stem for path in distinct))
+    return {Path(path).stem: path for path in distinct}
 
 
 def _table(source: Any) -> Table:
@@ -135,9 +126,8 @@ def _table(source: Any) -> Table:
     target = pd.Series(numeric_target(flat_target(y), target_name(y)), name=target_name(y))
     if len(X) != len(target) or target.count() < 4:
         raise InputError(f"a study needs 4 or more rows, and a cell of {target.name!r} for each")
-    return X[target.notna().to_numpy()].reset_index(drop=True), target.dropna().reset_index(
-        drop=True
-    )
+    known = target.notna().to_numpy()
+    return X[known].reset_index(drop=True), target[known].reset_index(drop=True)
 
 
 def _expand(label: str, method: Any, common: Mapping[str, Any], known: set[str]) -> dict[str, Any]:
@@ -147,21 +137,20 @@ def _expand(label: str, method: Any, common: Mapping[str, Any], known: set[str])
             method.check_parameters()
         return {label: clone(method)}
     own = {"method": method} if isinstance(method, str) else dict(method)
-    if (preset := own.pop("method", label)) not in _PRESETS:
-        raise unknown("method", preset, _PRESETS)
+    check_known("method", [preset := own.pop("method", label)], _PRESETS)
     name, fixed = _PRESETS[preset]
     accepted = make_estimator(name, "regression", {}).get_params().keys()
     known.update(accepted)
     settings = {key: value for key, value in common.items() if key in accepted} | fixed | own
-    grid = {
-        key: value
-        for key, value in settings.items()
-        if isinstance(value, list | tuple) and key not in _LIST_VALUED
-    }
-    choices = (dict(zip(grid, values, strict=True)) for values in itertools.product(*grid.values()))
     return {
-        " ".join([label, *(f"{key}={value}" for key, value in choice.items())]): make_estimator(
-            name, "regression", settings | choice
-        )
-        for choice in choices
+        " ".join([label, *words]): make_estimator(name, "regression", settings | choice)
+        for words, choice in _combinations(settings)
     }
+
+
+def _combinations(settings: dict[str, Any]) -> Iterator[tuple[list[str], dict[str, Any]]]:
+    """Each choice from the settings that list several values, after its description."""
+    keys = [k for k, x in settings.items() if isinstance(x, list | tuple) and k not in _LIST_VALUED]
+    for values in itertools.product(*(settings[key] for key in keys)):
+        choice = dict(zip(keys, values, strict=True))
+        yield [f"{key}={value}" for key, value in choice.items()], choice

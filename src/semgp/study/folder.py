@@ -14,7 +14,7 @@ from semgp.errors import InputError
 from semgp.files import write_atomically
 from semgp.study.design import Study
 from semgp.study.trial import Result, Trial
-from semgp.tables.write import to_csv
+from semgp.tables.write import in_full, to_csv
 
 FORMAT, VERSION = "semgp-study", 1
 
@@ -45,9 +45,7 @@ class Folder:
         if result.history is not None:
             write_atomically(self._file("histories", result.trial, ".csv"), to_csv(result.history))
         facts = {name: getattr(result, name) for name in ("train_rmse", "test_rmse", "seconds")}
-        size = result.size and format(
-            Decimal(result.size), "f"
-        )  # `str` refuses very long integers.
+        size = result.size and in_full(result.size)
         document = {"format": FORMAT, "version": VERSION, "size": size, **facts}
         write_atomically(self._file("runs", result.trial, ".json"), json.dumps(document))
 
@@ -61,11 +59,9 @@ class Folder:
     def history(self, trial: Trial) -> pd.DataFrame | None:
         """Sizes stay as text, as they may be too large for any machine number."""
         path = self._file("histories", trial, ".csv")
-        return (
-            pd.read_csv(path, dtype={"size": object, "mean_size": object})
-            if path.exists()
-            else None
-        )
+        if not path.exists():
+            return None
+        return pd.read_csv(path, dtype={"size": object, "mean_size": object})
 
     def _file(self, kind: str, trial: Trial, ending: str) -> Path:
         return self.path / kind / f"{file_name(trial.dataset, trial.method)}-{trial.run}{ending}"

@@ -1,7 +1,7 @@
 """Running a study on local cores or on a Dask cluster."""
 
 import itertools
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -33,9 +33,7 @@ def run_study(
     """
     check(locals(), {"n_jobs": COMMON["n_jobs"]})
     store = Folder(Path(folder), study)
-    trials = list(
-        itertools.starmap(Trial, itertools.product(study.data, study.methods, range(study.runs)))
-    )
+    trials = [Trial(*x) for x in itertools.product(study.data, study.methods, range(study.runs))]
     pending, failures = [trial for trial in trials if not store.has(trial)], {}
     results = (
         _on_cluster(study, pending, scheduler) if scheduler else _on_cores(study, pending, n_jobs)
@@ -61,17 +59,13 @@ def _frame(results: list[Result]) -> pd.DataFrame:
     return frame.assign(size=pd.Series([result.size for result in results], dtype=object))
 
 
+def _arguments(study: Study, trial: Trial, tables: Mapping[str, Any]) -> tuple[Any, ...]:
+    return trial, tables[trial.dataset], study.methods[trial.method], study.seed, study.test_size
+
+
 def _on_cores(study: Study, trials: list[Trial], n_jobs: int | None) -> Iterator[Result]:
-    yield from joblib.Parallel(n_jobs, return_as="generator_unordered", batch_size=1)(
-        joblib.delayed(run_trial)(
-            trial,
-            study.data[trial.dataset],
-            study.methods[trial.method],
-            study.seed,
-            study.test_size,
-        )
-        for trial in trials
-    )
+    jobs = (joblib.delayed(run_trial)(*_arguments(study, trial, study.data)) for trial in trials)
+    yield from joblib.Parallel(n_jobs, return_as="generator_unordered", batch_size=1)(jobs)
 
 
 def _on_cluster(study: Study, trials: list[Trial], address: str) -> Iterator[Result]:
@@ -83,15 +77,7 @@ def _on_cluster(study: Study, trials: list[Trial], address: str) -> Iterator[Res
         # As tasks and not scattered, the tables can be sent again if a worker is lost.
         tables = {name: client.submit(_pair, *table) for name, table in study.data.items()}
         futures = {
-            client.submit(
-                run_trial,
-                trial,
-                tables[trial.dataset],
-                study.methods[trial.method],
-                study.seed,
-                study.test_size,
-                pure=False,
-            ): trial
+            client.submit(run_trial, *_arguments(study, trial, tables), pure=False): trial
             for trial in trials
         }
         for future in distributed.as_completed(futures, loop=client.loop):

@@ -2,7 +2,6 @@
 
 import itertools
 import math
-import re
 import warnings
 from pathlib import Path
 
@@ -11,8 +10,8 @@ import pandas as pd
 from scipy import stats
 
 from semgp.compiled.memory import Array
-from semgp.export.latex import upright
 from semgp.files import write_atomically
+from semgp.study.typesetting import to_latex, to_markdown
 from semgp.tables.write import to_csv
 
 _TESTED = ("train_rmse", "test_rmse", "log10_size")
@@ -25,27 +24,23 @@ def write_tables(runs: pd.DataFrame, folder: Path) -> None:
     with warnings.catch_warnings(action="ignore"):  # Equal or infinite values.
         tables = {"summary": summary(runs), "tests": comparisons(runs)}
     for name, table in tables.items():
-        for ending, write in ((".csv", to_csv), (".md", _markdown), (".tex", _latex)):
+        for ending, write in ((".csv", to_csv), (".md", to_markdown), (".tex", to_latex)):
             write_atomically(folder / f"{name}{ending}", write(table))
 
 
 def summary(runs: pd.DataFrame) -> pd.DataFrame:
     """Medians, the test error's interquartile range, and Shapiro-Wilk's p for normality."""
-    rows = [
-        (
-            *names,
-            len(group),
-            *group[[*_TESTED, "seconds"]].median(),
-            stats.iqr(group.test_rmse),
-            *(
-                stats.shapiro(group[metric]).pvalue if len(group) > 2 else math.nan
-                for metric in _TESTED[1:]
-            ),
-        )
-        for names, group in runs.groupby(["dataset", "method"], sort=False)
-    ]
+    rows = []
+    for names, group in runs.groupby(["dataset", "method"], sort=False):
+        medians = group[[*_TESTED, "seconds"]].median()
+        normality = (_shapiro_p(group[metric]) for metric in _TESTED[1:])
+        rows.append((*names, len(group), *medians, stats.iqr(group.test_rmse), *normality))
     spread = ["test_rmse_iqr", "test_rmse_shapiro_p", "size_shapiro_p"]
     return pd.DataFrame(rows, columns=["dataset", "method", "runs", *_TESTED, "seconds", *spread])
+
+
+def _shapiro_p(values: pd.Series) -> float:
+    return float(stats.shapiro(values).pvalue) if len(values) > 2 else math.nan
 
 
 def comparisons(runs: pd.DataFrame) -> pd.DataFrame:
@@ -55,65 +50,18 @@ def comparisons(runs: pd.DataFrame) -> pd.DataFrame:
     """
     rows = []
     for (dataset, group), metric in itertools.product(runs.groupby("dataset", sort=False), _TESTED):
-        samples = {
-            name: x.to_numpy()
-            for name, x in group.groupby("method", sort=False)[metric]
-            if x.notna().all()
-        }
+        by_method = group.groupby("method", sort=False)[metric]
+        samples = {name: x.to_numpy() for name, x in by_method if x.notna().all()}
         for first, second in itertools.combinations(samples, 2):
             u, p = stats.mannwhitneyu(samples[first], samples[second])
-            rows.append(
-                (dataset, metric, first, second, u / len(samples[first]) / len(samples[second]), p)
-            )
-    table = pd.DataFrame(rows, columns=["dataset", "metric", "first", "second", "a12", "p"]).fillna(
-        {"p": 1.0}
-    )
-    return table.assign(
-        p_holm=table.groupby(["dataset", "metric"]).p.transform(lambda p: holm(p.to_numpy(float)))
-    )
+            a12 = u / len(samples[first]) / len(samples[second])
+            rows.append((dataset, metric, first, second, a12, 1.0 if math.isnan(p) else p))
+    table = pd.DataFrame(rows, columns=["dataset", "metric", "first", "second", "a12", "p"])
+    families = table.groupby(["dataset", "metric"]).p
+    return table.assign(p_holm=families.transform(lambda p: holm(p.to_numpy(float))))
 
 
 def holm(p_values: Array) -> Array:
     order, adjusted = p_values.argsort(), np.empty(len(p_values))
     adjusted[order] = np.maximum.accumulate(p_values[order] * np.arange(len(order), 0, -1))
     return np.asarray(adjusted.clip(max=1))
-
-
-def _cells(table: pd.DataFrame) -> list[list[str]]:
-    def cell(value: object) -> str:
-        return (
-            " ".join(str(value).split())
-            if not isinstance(value, float)
-            else ""
-            if math.isnan(value)
-            else f"{value:.4g}"
-        )
-
-    return [list(table.columns), *([*map(cell, row)] for row in table.itertuples(index=False))]
-
-
-def _markdown(table: pd.DataFrame) -> str:
-    header, *rows = (
-        [re.sub(r"([\\`*|<>\[\]&~$]|\b_|_\b)", r"\\\1", cell) for cell in row]
-        for row in _cells(table)
-    )
-    return "".join(f"| {' | '.join(row)} |\n" for row in (header, ["---"] * len(header), *rows))
-
-
-def _latex(table: pd.DataFrame) -> str:
-    header, *rows = (
-        " & ".join(
-            f"${upright(cell)}$" if re.search(r"[^\w .=+-]|_", cell) else cell for cell in row
-        )
-        + r" \\"
-        for row in _cells(table)
-    )
-    return "\n".join(
-        [
-            rf"\begin{{tabular}}{{{'l' * table.shape[1]}}}",
-            header,
-            r"\hline",
-            *rows,
-            "\\end{tabular}\n",
-        ]
-    )

@@ -36,21 +36,16 @@ def run_trial(trial: Trial, table: Table, estimator: Any, seed: int, test_size: 
     """The split depends on the run and not on the method, so all methods see the same ones."""
     rng, (X, y) = np.random.default_rng([seed, trial.run]), table
     own_seed = int(rng.integers(2**31))
-    test, train = np.split(
-        rng.permutation(len(y)), [min(max(round(test_size * len(y)), 1), len(y) - 1)]
-    )
+    held_out = min(max(round(test_size * len(y)), 1), len(y) - 1)
+    test, train = np.split(rng.permutation(len(y)), [held_out])
     parts = [(X.iloc[rows], y.iloc[rows]) for rows in (train, test)]
     try:
         estimator = clone(estimator)
-        estimator.set_params(
-            **{name: own_seed for name in estimator.get_params() if name.endswith("random_state")}
-        )
+        seeded = [name for name in estimator.get_params() if name.endswith("random_state")]
+        estimator.set_params(**dict.fromkeys(seeded, own_seed))
         with warnings.catch_warnings(action="ignore"):
             seconds = _fit(estimator, *parts)
-            errors = [
-                float(np.sqrt(np.mean((np.ravel(estimator.predict(X)) - y.to_numpy()) ** 2)))
-                for X, y in parts
-            ]
+            errors = [_rmse(estimator, *part) for part in parts]
     except Exception as error:  # Any estimator may join, and one failure must not lose the rest.
         return Result(trial, error=f"{type(error).__name__}: {' '.join(str(error).split())}")
     if not isinstance(estimator, FormulaEstimator):
@@ -58,6 +53,10 @@ def run_trial(trial: Trial, table: Table, estimator: Any, seed: int, test_size: 
     if estimator.interrupted_:  # Half a run must not pass for a whole one.
         raise KeyboardInterrupt
     return Result(trial, errors[0], errors[1], estimator.model_.size, seconds, estimator.history_)
+
+
+def _rmse(estimator: Any, X: pd.DataFrame, y: pd.Series) -> float:
+    return float(np.sqrt(np.mean((np.ravel(estimator.predict(X)) - y.to_numpy()) ** 2)))
 
 
 def _fit(estimator: Any, train: Table, test: Table) -> float:

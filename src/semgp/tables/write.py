@@ -21,7 +21,7 @@ def to_csv(frame: pd.DataFrame) -> str:
     return "\n".join([",".join(header), *rows.to_pylist(), ""])
 
 
-def _in_full(value: object) -> str:
+def in_full(value: object) -> str:
     """`str` refuses integers of thousands of digits."""
     return format(Decimal(value), "f") if type(value) is int else str(value)
 
@@ -29,11 +29,7 @@ def _in_full(value: object) -> str:
 def _cells(column: pd.Series) -> pa.Array:
     if column.dtype.kind in "iuf":
         return pc.cast(pa.array(column), pa.string())
-    text = (
-        column.map(_in_full, "ignore").astype("str")
-        if column.dtype == object
-        else column.astype("str")
-    )
+    text = (column.map(in_full, "ignore") if column.dtype == object else column).astype("str")
     is_risky = text.str.contains(_FORMULA) & ~text.str.contains(_NUMBER)
     text = text.mask(is_risky, "'" + text)
     text = text.mask(text.str.contains('[,"\r\n]'), '"' + text.str.replace('"', '""') + '"')

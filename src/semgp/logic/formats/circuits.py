@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
-from semgp.errors import unknown
+from semgp.errors import check_known
 from semgp.logic.circuit import Circuit
 from semgp.logic.netlist import AND, XOR, Builder
 
@@ -17,7 +17,6 @@ class _Wires:
     """A distinct name for every port and gate. `illegal` matches characters to replace."""
 
     def __init__(self, circuit: Circuit, illegal: str) -> None:
-        self._taken: set[str] = set()
         ports = [*circuit.input_names, *circuit.output_names]
         legal = [re.sub(illegal, "_", name) or "_" for name in ports]
         self._taken = {name for name, given in zip(legal, ports, strict=True) if name == given}
@@ -68,11 +67,9 @@ def _verilog(circuit: Circuit) -> Iterator[str]:
         return name if is_plain else f"\\{name} "
 
     def spell(literal: int) -> str:
-        return (
-            f"1'b{literal}"
-            if literal < 2
-            else "~" * (literal & 1) + escaped(wires.nodes[literal >> 1])
-        )
+        if literal < 2:
+            return f"1'b{literal}"
+        return "~" * (literal & 1) + escaped(wires.nodes[literal >> 1])
 
     yield f"module circuit({', '.join(map(escaped, wires.inputs + wires.outputs))});"
     for role, names in (("input", wires.inputs), ("output", wires.outputs), ("wire", wires.gates)):
@@ -119,9 +116,8 @@ def _python(circuit: Circuit) -> Iterator[str]:
     for name, a, b, kind in _gates(circuit, nodes[1 + circuit.netlist.inputs :]):
         yield f"    {name} = {spell(a)} {'&^'[kind]} {spell(b)}"
     yield "    return {"
-    yield from (
-        f"        {name!r}: {spell(x)}," for name, x in _outputs(circuit, circuit.output_names)
-    )
+    for name, literal in _outputs(circuit, circuit.output_names):
+        yield f"        {name!r}: {spell(literal)},"
     yield "    }"
 
 
@@ -137,9 +133,7 @@ def _text(circuit: Circuit) -> Iterator[str]:
         forms += [(name, ""), (f"~{name}", "")]
 
     def join(a: int, symbol: str, b: int) -> tuple[str, str]:
-        parts = (
-            f"({text})" if top not in ("", symbol) else text for text, top in (forms[a], forms[b])
-        )
+        parts = (x if top in ("", symbol) else f"({x})" for x, top in (forms[a], forms[b]))
         return f" {symbol} ".join(parts), symbol
 
     for node, (name, a, b, kind) in enumerate(_gates(circuit, wires.gates), 1 + netlist.inputs):
@@ -152,24 +146,20 @@ def _text(circuit: Circuit) -> Iterator[str]:
             yield f"{name} = {pair[flip][0]}"
             pair = [(name, ""), (f"~{name}", "")][:: -1 if flip else 1]
         forms += pair
-    yield from (
-        f"{name} = {forms[literal][0]}" for name, literal in _outputs(circuit, wires.outputs)
-    )
+    for name, literal in _outputs(circuit, wires.outputs):
+        yield f"{name} = {forms[literal][0]}"
 
 
 def _json(circuit: Circuit) -> Iterator[str]:
-    yield json.dumps(
-        {
-            "format": FORMAT,
-            "version": VERSION,
-            "inputs": circuit.input_names,
-            "gates": [
-                [("and", "xor")[kind], a, b] for a, b, kind in circuit.netlist.gates.tolist()
-            ],
-            "outputs": dict(_outputs(circuit, circuit.output_names)),
-            "held_out_accuracy": circuit.held_out_accuracy,
-        }
-    )
+    document = {
+        "format": FORMAT,
+        "version": VERSION,
+        "inputs": circuit.input_names,
+        "gates": [[("and", "xor")[kind], a, b] for a, b, kind in circuit.netlist.gates.tolist()],
+        "outputs": dict(_outputs(circuit, circuit.output_names)),
+        "held_out_accuracy": circuit.held_out_accuracy,
+    }
+    yield json.dumps(document)
 
 
 def _aiger(circuit: Circuit) -> bytes:
@@ -221,14 +211,10 @@ _ENDINGS = {
 
 
 def kind_of(path: Path) -> str:
-    if path.suffix.lower() not in _ENDINGS:
-        raise unknown("circuit file ending", path.suffix, _ENDINGS)
+    check_known("circuit file ending", [path.suffix.lower()], _ENDINGS)
     return _ENDINGS[path.suffix.lower()]
 
 
 def write_circuit(circuit: Circuit, kind: str) -> str | bytes:
-    if kind == "aiger":
-        return _aiger(circuit)
-    if kind not in _TEXT_WRITERS:
-        raise unknown("circuit format", kind, [*_TEXT_WRITERS, "aiger"])
-    return "\n".join(_TEXT_WRITERS[kind](circuit)) + "\n"
+    check_known("circuit format", [kind], [*_TEXT_WRITERS, "aiger"])
+    return _aiger(circuit) if kind == "aiger" else "\n".join(_TEXT_WRITERS[kind](circuit)) + "\n"

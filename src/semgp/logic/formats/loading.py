@@ -59,9 +59,8 @@ def _from_blif(text: str) -> Circuit:
     literals = dict(zip(ports[".inputs"], builder.inputs, strict=True))
     for name in graphlib.TopologicalSorter(sources).static_order():
         if name not in literals:
-            literals[name] = _cover(
-                builder, [literals[each] for each in sources[name]], covers[name]
-            )
+            inputs = [literals[source] for source in sources[name]]
+            literals[name] = _cover(builder, inputs, covers[name])
     netlist = builder.finish(literals[name] for name in ports[".outputs"])
     return Circuit(netlist, tuple(ports[".inputs"]), tuple(ports[".outputs"]))
 
@@ -73,8 +72,7 @@ def _cover(builder: Builder, inputs: list[int], rows: list[list[str]]) -> int:
         total = builder.xor(*inputs) ^ ("11" in patterns)
     else:
         for pattern in sorted(patterns):
-            factors = (
-                x ^ "10".index(bit) for x, bit in zip(inputs, pattern, strict=True) if bit != "-"
-            )
+            pairs = zip(inputs, pattern, strict=True)
+            factors = (x ^ "10".index(bit) for x, bit in pairs if bit != "-")
             total = builder.or_(total, functools.reduce(builder.and_, factors, TRUE))
     return total ^ any(row[-1] == "0" for row in rows)

@@ -7,6 +7,9 @@ import numpy as np
 
 from semgp.compiled.memory import Array
 
+Score = Callable[[Array, Array, Array], float]
+"""Given the difference from the target, the fragment and the target."""
+
 _GZIP_CONTAINER = 31
 
 
@@ -32,7 +35,7 @@ def _entropy(labels: Array) -> float:
     return float(-(shares * np.log2(shares)).sum())
 
 
-SCORES: dict[str, Callable[[Array, Array, Array], float]] = {
+SCORES: dict[str, Score] = {
     "gzip": gzip_length,
     "gain_ratio": missing_gain_ratio,
     "hamming": hamming_error,

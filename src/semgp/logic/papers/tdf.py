@@ -4,120 +4,38 @@ The construction set starts as the variables. Each round combines random pairs o
 scores how far each fragment compresses what is left of the target, and keeps the best.
 """
 
-from collections.abc import Callable, Sequence
-from typing import Any, NamedTuple
+import itertools
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
-from semgp.compiled.memory import Array
-from semgp.errors import InputError, unknown
-from semgp.expr.graph import Graph, apply, variable
-from semgp.expr.operators import Op
-from semgp.logic.circuit import Circuit
-from semgp.logic.netlist import FALSE, TRUE, Builder
+from semgp.compiled.memory import Array, require_memory
+from semgp.errors import check_known
+from semgp.logic.papers.domains import (
+    ARITHMETIC,
+    BOOLEAN_FUNCTIONS,
+    Bits,
+    Integers,
+    IntegerTable,
+    Member,
+)
 from semgp.logic.papers.run import Run
-from semgp.logic.papers.scores import SCORES
-from semgp.logic.table import DONT_CARE, TruthTable
-from semgp.model.columns import Column
-from semgp.model.model import Model
+from semgp.logic.papers.scores import SCORES, Score
+from semgp.logic.table import TruthTable
 from semgp.parameters import COMMON, check, one_of, seed_from, whole
 from semgp.search.budget import Budget
 
-# Bit 2*a + b of a function's place in this list is its value for a and b.
-BOOLEAN_FUNCTIONS = (
-    *("false", "nor", "less", "not_first", "greater", "not_second", "xor", "nand"),
-    *("and", "xnor", "second", "implies", "first", "implied", "or", "true"),
-)
-_ARITHMETIC = {"+": (Op.ADD, np.add), "-": (Op.SUB, np.subtract), "*": (Op.MUL, np.multiply)}
-_LARGEST_INTEGER = 2**31  # A product of two then fits in 64 bits.
+Item = TypeVar("Item")
+
 _LONGEST_TEXT = 120
-
-
-class IntegerTable:
-    """Rows of whole numbers, and one whole number that each must give."""
-
-    def __init__(self, inputs: Any, outputs: Any, input_names: Sequence[str] | None = None) -> None:
-        cells = np.column_stack([np.asarray(inputs, float), np.asarray(outputs, float)])
-        if (
-            np.size(outputs) != len(cells)
-            or not ((cells % 1 == 0) & (abs(cells) < _LARGEST_INTEGER)).all()
-        ):
-            raise InputError("an integer table needs one output, and whole numbers below 2^31")
-        self.inputs, self.outputs = np.hsplit(cells.astype(np.int64), [-1])
-        names = input_names or getattr(
-            inputs, "columns", [f"x{k}" for k in range(self.inputs.shape[1])]
-        )
-        self.input_names, self.output_names = tuple(map(str, names)), ("y",)
-
-
-class _Member(NamedTuple):
-    values: Array
-    text: str
-    program: Any
-    """A literal for bits, and an expression for integers."""
-
-
-class _Bits:
-    def __init__(self, table: TruthTable, functions: Sequence[str]) -> None:
-        self.table, self.builder = table, Builder(len(table.input_names))
-        self.programs: list[Any] = self.builder.inputs
-        self.is_closed = set(functions) == set(BOOLEAN_FUNCTIONS)
-
-    def cases(self, target: Array) -> Array:
-        return np.flatnonzero(target != DONT_CARE)
-
-    def values(self, function: str, a: Array, b: Array) -> Array | None:
-        return np.asarray(np.int32(BOOLEAN_FUNCTIONS.index(function)) >> 2 * a + b & 1, np.int8)
-
-    def program(self, function: str, a: Any, b: Any) -> Any:
-        low, high = (
-            [TRUE if BOOLEAN_FUNCTIONS.index(function) >> 2 * i + j & 1 else FALSE for j in (1, 0)]
-            for i in (0, 1)
-        )
-        return self.builder.mux(a, self.builder.mux(b, *high), self.builder.mux(b, *low))
-
-    def difference(self, values: Array, target: Array) -> Array:
-        return np.asarray(values ^ target)
-
-    def forms(self, member: _Member) -> list[_Member]:
-        """Inverters are free, so a complement is as good an answer."""
-        return [member, _Member(1 - member.values, f"(NOT {member.text})", member.program ^ 1)]
-
-    def result(self, programs: list[Any]) -> dict[str, Any]:
-        return {
-            "circuit": Circuit(
-                self.builder.finish(programs), self.table.input_names, self.table.output_names
-            )
-        }
-
-
-class _Integers:
-    is_closed = False
-
-    def __init__(self, table: IntegerTable) -> None:
-        self.table = table
-        self.programs: list[Any] = [variable(k) for k in range(len(table.input_names))]
-
-    def cases(self, target: Array) -> Array:
-        return np.arange(len(target))
-
-    def values(self, function: str, a: Array, b: Array) -> Array | None:
-        values = _ARITHMETIC[function][1](a, b)
-        return values if np.abs(values).max() < _LARGEST_INTEGER else None
-
-    def program(self, function: str, a: Any, b: Any) -> Any:
-        return apply(_ARITHMETIC[function][0], a, b)
-
-    def difference(self, values: Array, target: Array) -> Array:
-        return np.asarray(target - values)
-
-    def forms(self, member: _Member) -> list[_Member]:
-        return [member]
-
-    def result(self, programs: list[Any]) -> dict[str, Any]:
-        inputs = self.table.inputs.astype(float)
-        columns = map(Column, self.table.input_names, inputs.min(axis=0), inputs.max(axis=0))
-        return {"circuit": None, "model": Model(Graph.of(*programs), tuple(columns))}
+_RULES = {
+    "fragments": whole(1, 10**6),
+    "score": one_of(*SCORES),
+    "max_iterations": whole(1, 10**5),
+    **{name: COMMON[name] for name in ("max_time", "random_state")},
+}
 
 
 def tdf_comp(
@@ -139,130 +57,139 @@ def tdf_comp(
     """
     import pandas as pd
 
-    rules = {
-        "fragments": whole(1, 10**6),
-        "score": one_of(*SCORES),
-        "max_iterations": whole(1, 10**5),
-    }
-    check(locals(), rules | {name: COMMON[name] for name in ("max_time", "random_state")})
-    known = BOOLEAN_FUNCTIONS if isinstance(table, TruthTable) else tuple(_ARITHMETIC)
-    chosen = [
-        name.lower()
-        for name in (
-            functions.replace(",", " ").split()
-            if isinstance(functions, str)
-            else functions or known
-        )
-    ]
-    for name in set(chosen) - set(known):
-        raise unknown("function", name, known)
-    domain = _Bits(table, chosen) if isinstance(table, TruthTable) else _Integers(table)
+    check(locals(), _RULES)
+    require_memory(16 * fragments * len(table.inputs), "lower fragments, or use fewer rows")
+    chosen = _functions(
+        functions, BOOLEAN_FUNCTIONS if isinstance(table, TruthTable) else ARITHMETIC
+    )
+    domain = Bits(table, chosen) if isinstance(table, TruthTable) else Integers(table)
     rng = np.random.default_rng(seed_from(random_state))
-    loop = _Loop(
-        domain, chosen, fragments, SCORES[score], rng, print if verbose else lambda _: None
-    )
     with Budget(max_time) as budget:
+        loop = _Loop(domain, chosen, fragments, SCORES[score], rng, budget, verbose)
         pairs = zip(table.output_names, table.outputs.T, strict=True)
-        results = [loop.solve(name, target, max_iterations, budget) for name, target in pairs]
-    history = pd.DataFrame(
-        loop.rounds, columns=["output", "iteration", "fragment", "score", "errors"]
-    )
+        answers = [loop.solve(name, target, max_iterations) for name, target in pairs]
     return Run(
-        errors=sum(errors for errors, _ in results),
-        iterations=len(history),
-        history=history,
+        errors=sum(answer.errors for answer in answers),
+        iterations=len(loop.rounds),
+        history=pd.DataFrame(loop.rounds, columns=_Round._fields),
         trace="\n".join(loop.trace),
-        **domain.result([member.program for _, member in results]),
+        **domain.result([answer.member.program for answer in answers]),
     )
 
 
+def _functions(given: Sequence[str] | None, known: Iterable[str]) -> list[str]:
+    names = given.replace(",", " ").split() if isinstance(given, str) else given or known
+    chosen = [name.lower() for name in names]
+    check_known("function", chosen, known)
+    return chosen
+
+
+class _Answer(NamedTuple):
+    errors: int
+    member: Member
+
+
+class _Round(NamedTuple):
+    output: str
+    iteration: int
+    fragment: str
+    score: float
+    errors: int
+
+
+class _Goal(NamedTuple):
+    """One output, on the cases where it matters."""
+
+    domain: Bits | Integers
+    cases: Array
+    target: Array
+    score: Score
+
+    def answers(self, members: Iterable[Member]) -> Iterator[_Answer]:
+        for form in (form for member in members for form in self.domain.forms(member)):
+            yield _Answer(int(np.count_nonzero(form.values[self.cases] != self.target)), form)
+
+    def judge(self, member: Member) -> float:
+        values = member.values[self.cases]
+        return self.score(self.domain.difference(values, self.target), values, self.target)
+
+
+@dataclass
 class _Loop:
     """The outputs of one table share one construction set."""
 
-    def __init__(
-        self,
-        domain: _Bits | _Integers,
-        functions: list[str],
-        fragments: int,
-        score: Callable[[Array, Array, Array], float],
-        rng: np.random.Generator,
-        echo: Callable[[str], None],
-    ) -> None:
-        self._domain, self._functions, self._fragments, self._score = (
-            domain,
-            functions,
-            fragments,
-            score,
-        )
-        self._rng, self._echo = rng, echo
-        self._members = list(
-            map(_Member, domain.table.inputs.T.copy(), domain.table.input_names, domain.programs)
-        )
-        self.rounds: list[tuple[str, int, str, float, int]] = []
+    domain: Bits | Integers
+    functions: list[str]
+    fragments: int
+    score: Score
+    rng: np.random.Generator
+    budget: Budget
+    verbose: bool
+
+    def __post_init__(self) -> None:
+        table, programs = self.domain.table, self.domain.programs
+        self.members = list(map(Member, table.inputs.T.copy(), table.input_names, programs))
+        self.rounds: list[_Round] = []
         self.trace: list[str] = []
 
-    def solve(
-        self, name: str, target: Array, iterations: int, budget: Budget
-    ) -> tuple[int, _Member]:
-        """The nearest program to the target, after how many cases it gets wrong."""
-        cases = self._domain.cases(target)
-        target = target[cases]
-
-        def nearest(members: Sequence[_Member]) -> tuple[int, _Member]:
-            forms = [form for member in members for form in self._domain.forms(member)]
-            errors = [int(np.count_nonzero(form.values[cases] != target)) for form in forms]
-            return min(errors), forms[int(np.argmin(errors))]
-
-        def judge(member: _Member) -> float:
-            values = member.values[cases]
-            return self._score(self._domain.difference(values, target), values, target)
-
-        best = nearest(self._members)
+    def solve(self, name: str, target: Array, iterations: int) -> _Answer:
+        cases = self.domain.cases(target)
+        goal = _Goal(self.domain, cases, target[cases], self.score)
+        best = min(goal.answers(self.members), key=_errors)
         for iteration in range(1, iterations + 1):
-            if best[0] == 0 or budget.spent() or not (sample := self._sample()):
+            if best.errors == 0 or not (sample := self._sample()):
                 break
-            best = min(best, nearest(sample), key=lambda pair: pair[0])
-            # A constant adds nothing to build on.
-            winner = (
-                best[1]
-                if best[0] == 0
-                else min(sample, key=lambda x: (not np.ptp(x.values), judge(x)))
+            best = min([best, *goal.answers(self._while_there_is_time(sample))], key=_errors)
+            winner = best.member if best.errors == 0 else self._highest_scoring(sample, goal)
+            if winner is None:
+                break
+            self._admit(
+                winner, _Round(name, iteration, winner.text, goal.judge(winner), best.errors)
             )
-            members = ", ".join(member.text for member in self._members)
-            self._say(f"Iteration {iteration}:\n  C = {{{members}}}")
-            self._say(f"  Best fragment is {winner.text} with score {judge(winner):g}")
-            self.rounds.append((name, iteration, winner.text, judge(winner), best[0]))
-            self._members.append(
-                winner
-                if len(winner.text) <= _LONGEST_TEXT
-                else winner._replace(text=f"c{len(self.rounds)}")
-            )
-        self._say(
-            f"{name}: problem solved"
-            if best[0] == 0
-            else f"{name}: NOT solved; {best[0]} cases are wrong"
-        )
+        verdict = f"NOT solved; {best.errors} cases are wrong" if best.errors else "problem solved"
+        self._say(f"{name}: {verdict}")
         return best
 
-    def _sample(self) -> list[_Member]:
+    def _sample(self) -> list[Member]:
         """Random fragments, less those that repeat each other or a member."""
-        domain, members, sample = self._domain, self._members, []
-        forms = [
-            form for member in members for form in domain.forms(member)[: 1 + domain.is_closed]
-        ]
+        domain, members, sample = self.domain, self.members, []
+        forms = (form for x in members for form in (domain.forms(x) if domain.is_closed else [x]))
         seen = {form.values.tobytes() for form in forms}
-        draws = self._rng.integers(
-            [len(self._functions), len(members), len(members)], size=(self._fragments, 3)
+        limits = len(self.functions), len(members), len(members)
+        draws = dict.fromkeys(
+            map(tuple, self.rng.integers(limits, size=(self.fragments, 3)).tolist())
         )
-        for k, i, j in dict.fromkeys(map(tuple, draws.tolist())):
-            function, a, b = self._functions[k], members[i], members[j]
+        for k, i, j in self._while_there_is_time(draws):
+            function, a, b = self.functions[k], members[i], members[j]
             values = domain.values(function, a.values, b.values)
             if values is not None and values.tobytes() not in seen:
                 seen.add(values.tobytes())
                 text = f"({function.upper()} {a.text} {b.text})"
-                sample.append(_Member(values, text, domain.program(function, a.program, b.program)))
+                sample.append(Member(values, text, domain.program(function, a.program, b.program)))
         return sample
+
+    def _highest_scoring(self, sample: list[Member], goal: _Goal) -> Member | None:
+        """A constant comes last, as it adds nothing to build on."""
+        judged = self._while_there_is_time(sample)
+        return min(judged, key=lambda x: (not np.ptp(x.values), goal.judge(x)), default=None)
+
+    def _admit(self, winner: Member, round_: _Round) -> None:
+        members = ", ".join(member.text for member in self.members)
+        self._say(f"Iteration {round_.iteration}:\n  C = {{{members}}}")
+        self._say(f"  Best fragment is {winner.text} with score {round_.score:g}")
+        self.rounds.append(round_)
+        is_long = len(winner.text) > _LONGEST_TEXT
+        self.members.append(winner._replace(text=f"c{len(self.rounds)}") if is_long else winner)
+
+    def _while_there_is_time(self, items: Iterable[Item]) -> Iterator[Item]:
+        """On a long table even one round takes minutes."""
+        return itertools.takewhile(lambda _: not self.budget.spent(), items)
 
     def _say(self, line: str) -> None:
         self.trace.append(line)
-        self._echo(line)
+        if self.verbose:
+            print(line)
+
+
+def _errors(answer: _Answer) -> int:
+    return answer.errors

@@ -1,8 +1,9 @@
 """Functions that count or add. Trees describe them very badly, and adders very well."""
 
+import functools
 import itertools
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 import numpy as np
 
@@ -52,22 +53,20 @@ def polynomial_circuit(values: Array) -> Netlist | None:
             halves = weights.reshape(-1, 2, 1 << k)
             halves[:, 1] -= halves[:, 0]
         weights = (weights + (1 << bits - 1)) % (1 << bits) - (1 << bits - 1)
-        monomials = np.flatnonzero(weights)
-        if np.bitwise_count(monomials).max(initial=0) <= 2:
+        if np.bitwise_count(np.flatnonzero(weights)).max(initial=0) <= 2:
             builder = Builder(inputs)
-            terms = []
-            for monomial in monomials.tolist():
-                a, b, *_ = (
-                    *(x for k, x in enumerate(builder.inputs) if monomial >> k & 1),
-                    TRUE,
-                    TRUE,
-                )
-                weight = int(weights[monomial])
-                terms.append(
-                    (builder.and_(a, b), min(weight, weight % (1 << bits), key=int.bit_count))
-                )
-            return builder.finish(np.array(add_up(builder, terms, bits))[order.argsort()])
+            total = add_up(builder, _weighted_products(builder, weights, bits), bits)
+            return builder.finish(np.array(total)[order.argsort()])
     return None
+
+
+def _weighted_products(builder: Builder, weights: Array, bits: int) -> Iterator[tuple[int, int]]:
+    """Each weight is taken with the sign that leaves it the fewest bits to add."""
+    for monomial in np.flatnonzero(weights).tolist():
+        factors = (x for k, x in enumerate(builder.inputs) if monomial >> k & 1)
+        weight = int(weights[monomial])
+        sparsest = min(weight, weight % (1 << bits), key=int.bit_count)
+        yield functools.reduce(builder.and_, factors, TRUE), sparsest
 
 
 def _support(column: Array, inputs: int) -> int:
@@ -88,9 +87,6 @@ def counted_literals(table: TruthTable, output: int) -> list[int] | None:
         for size, count in enumerate(counts, 1):
             seen = np.bincount(2 * count + target, minlength=2 * size + 2).reshape(-1, 2)
             if not seen.min(axis=1).any():
-                return (
-                    [2 * (1 + k) + int(negated[k]) for k in sorted(ranked[:size].tolist())]
-                    if size > 2
-                    else None
-                )
+                literals = [2 * (1 + k) + int(negated[k]) for k in sorted(ranked[:size].tolist())]
+                return literals if size > 2 else None
     return None

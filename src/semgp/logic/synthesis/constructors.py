@@ -3,6 +3,7 @@
 import functools
 import math
 from collections.abc import Callable
+from enum import IntEnum
 
 import numpy as np
 
@@ -20,6 +21,15 @@ _SAMPLE_ROWS = 8192
 _CORRECTIONS = 4
 
 
+class Way(IntEnum):
+    CONDITIONAL = 0
+    """Splits on a construction set that conditional TDF has grown."""
+    PEEL = 1
+    """Decomposition that looks ahead."""
+    SPLIT = 2
+    """Splits on the inputs."""
+
+
 class Constructors:
     """The table's rows are in random order, so its first ones are a fair sample."""
 
@@ -28,10 +38,8 @@ class Constructors:
 
     def quickest(self, rng: np.random.Generator) -> Netlist:
         """Never fails, and heeds no budget."""
-        if self._by_row_number is not None:
-            return polynomial_circuit(self._by_row_number) or diagram_circuit(
-                self._by_row_number, rng
-            )
+        if (values := self._by_row_number) is not None:
+            return polynomial_circuit(values) or diagram_circuit(values, rng)
         bench, (_, on, off, _) = Workbench(self._specification, math.inf, bool), self._specification
         pairs = zip(on, off, strict=True)
         return bench.builder.finish(
@@ -44,15 +52,14 @@ class Constructors:
         outputs = bench.builder.include(netlist)
         for k, literal in enumerate(outputs):
             wrong = (on[k] & ~bench.signal(literal)) | (off[k] & bench.signal(literal))
-            outputs[k] = bench.builder.xor(
-                literal, bench.plain_tree(bench.input_nodes, wrong, (on[k] | off[k]) & ~wrong)
-            )
+            flip = bench.plain_tree(bench.input_nodes, wrong, (on[k] | off[k]) & ~wrong)
+            outputs[k] = bench.builder.xor(literal, flip)
         return bench.builder.finish(outputs)
 
     def build(
-        self, way: int, allowance: float, must_stop: Callable[[], bool], rng: np.random.Generator
+        self, turn: int, allowance: float, must_stop: Callable[[], bool], rng: np.random.Generator
     ) -> tuple[Netlist | None, float]:
-        """Ways take turns: conditional TDF, decomposition, plain splits. Also gives the work done.
+        """The ways take turns. Also gives the work done.
 
         A long table is learnt from a sample, which grows by the rows that the result gets wrong.
         """
@@ -60,7 +67,9 @@ class Constructors:
         for _ in range(_CORRECTIONS):
             bench = Workbench(Specification.of(self._table, rows), allowance - work, must_stop)
             try:
-                netlist = self._decompose(bench, way % 3, 0.6 * (allowance - work), rng)
+                netlist = self._decompose(
+                    bench, Way(turn % len(Way)), 0.6 * (allowance - work), rng
+                )
             except OutOfTime:
                 return None, work + bench.work
             wrong, work = self._specification.wrong_rows(netlist), work + bench.work
@@ -70,11 +79,11 @@ class Constructors:
         return None, work
 
     def _decompose(
-        self, bench: Workbench, way: int, work: float, rng: np.random.Generator
+        self, bench: Workbench, way: Way, work: float, rng: np.random.Generator
     ) -> Netlist:
         _, on, off, _ = bench.specification
         members, outputs = rng.permutation(bench.input_nodes).tolist(), [0] * len(on)
-        decomposer = Decomposer(bench, members, way == 1, rng)
+        decomposer = Decomposer(bench, members, way == Way.PEEL, rng)
         # Simple outputs first, as the others can often build on them.
         costs = [
             bench.tree_cost(np.array(members), *pair, 200) * rng.uniform(1, 1.5)
@@ -82,18 +91,15 @@ class Constructors:
         ]
         for k in np.argsort(costs, kind="stable").tolist():
             literal = parity(bench, on[k], off[k])
-            if literal is None and self._counted[k] and (way != 1 or rng.random() < 0.5):
-                terms = (
-                    [(each, 1) for each in rng.permutation(self._counted[k]).tolist()]
-                    if len(on) == 1
-                    else [(each, 1) for each in self._counted[k]]
-                )
-                count = [bit >> 1 for bit in add_up(bench.builder, terms, len(terms).bit_length())]
-                literal = Decomposer(bench, count, False, rng).solve(on[k], off[k])
-            if literal is None and way == 0:
+            counted = self._counted[k] if literal is None else None
+            if counted and (way != Way.PEEL or rng.random() < 0.5):
+                # Several outputs can share their adders only if they count in the same order.
+                counted = rng.permutation(counted).tolist() if len(on) == 1 else counted
+                literal = _from_count(bench, counted, on[k], off[k], rng)
+            if literal is None and way == Way.CONDITIONAL:
                 grow_construction_set(bench, members, on[k], off[k], work / len(on), rng)
             outputs[k] = decomposer.solve(on[k], off[k]) if literal is None else literal
-            if way == 0 and outputs[k] >> 1 not in (0, *members):
+            if way == Way.CONDITIONAL and outputs[k] >> 1 not in (0, *members):
                 members.append(outputs[k] >> 1)
         return bench.builder.finish(outputs)
 
@@ -111,3 +117,11 @@ class Constructors:
         values = np.full((1 << inputs, len(table.output_names)), DONT_CARE, np.int8)
         values[np.einsum("ri,i->r", table.inputs, 1 << np.arange(inputs))] = table.outputs
         return values
+
+
+def _from_count(
+    bench: Workbench, literals: list[int], on: Array, off: Array, rng: np.random.Generator
+) -> int:
+    """The target as a function of how many of the literals are 1."""
+    count = add_up(bench.builder, [(each, 1) for each in literals], len(literals).bit_length())
+    return Decomposer(bench, [bit >> 1 for bit in count], False, rng).solve(on, off)

@@ -84,17 +84,15 @@ class Decomposer:
         """The most informative members, gates built so far, and pairs of inputs."""
         bench, recent = self._bench, self._bench.recent_nodes()
         for nodes, count in ((members, _MOST_PAIRED_INPUTS), (recent, _SHORTLIST // 2)):
-            for node in nodes[
-                bench.disorders(bench.signals, nodes, on, off).argsort(kind="stable")[:count]
-            ].tolist():
+            ranks = bench.disorders(bench.signals, nodes, on, off).argsort(kind="stable")
+            for node in nodes[ranks[:count]].tolist():
                 yield _Candidate(bench.signals[node], node)
         if self._pairs:
             disorders = bench.disorders(self._pair_signals, np.arange(len(self._pairs)), on, off)
             for k in disorders.argsort(kind="stable")[:_SHORTLIST]:
                 a, b, negate_a, negate_b, kind = self._pairs[k]
-                yield _Candidate(
-                    self._pair_signals[k], gate=(2 * a + negate_a, 2 * b + negate_b, kind)
-                )
+                gate = 2 * a + negate_a, 2 * b + negate_b, kind
+                yield _Candidate(self._pair_signals[k], gate=gate)
 
 
 def _flipped(on: Array, off: Array, signal: Array) -> tuple[Array, Array]:

@@ -57,6 +57,12 @@ def all_overlaps(signal: Address, rows: Array) -> int:
 
 
 @inlined
+def _separates(flags: int) -> bool:
+    """Whether a signal with these overlaps, or else its negation, does the job."""
+    return flags == ON_AT_1 | OFF_AT_0 or flags == ON_AT_0 | OFF_AT_1
+
+
+@inlined
 def _price(finder: Finder, a: int, b: int, stream: Array) -> int:
     gates = finder.prices[a >> 1] + finder.prices[b >> 1]
     return int(gates * PRICE_UNIT + np.int64(random_bits(stream) >> np.uint64(56)))
@@ -72,15 +78,13 @@ def find_wire(finder: Finder, count: int, stream: Array) -> int:
     for k in range(count):
         node = finder.divisors[k]
         flags = all_overlaps(address(finder.signals, node, 0), finder.rows)
-        covers[0, ons], covers[1, offs] = (
-            2 * node + (flags & ON_AT_1 == 0),
-            2 * node + (flags & OFF_AT_1 == 0),
-        )
+        covers[0, ons] = 2 * node + (flags & ON_AT_1 == 0)
+        covers[1, offs] = 2 * node + (flags & OFF_AT_1 == 0)
         # A constant on the rows that matter covers both sides, and helps with neither.
         is_useful = (flags != ON_AT_1 | OFF_AT_1) & (flags != ON_AT_0 | OFF_AT_0)
         ons += is_useful & (flags & 3 != ON_AT_1 | ON_AT_0)
         offs += is_useful & (flags & 12 != OFF_AT_1 | OFF_AT_0)
-        if flags == ON_AT_1 | OFF_AT_0 or flags == ON_AT_0 | OFF_AT_1:
+        if _separates(flags):
             price = _price(finder, 2 * node, 0, stream)
             if price < best:
                 best, wire = price, 2 * node + (flags & ON_AT_1 == 0)
@@ -115,12 +119,8 @@ def _find_and(
     finder: Finder, side: int, avoid: Array, gate: Array, best: int, stream: Array
 ) -> int:
     """Two covers of one side that are never both 1 on the other."""
-    covers, others, words = (
-        finder.covers[side],
-        address(finder.rows, OFF - side, 0),
-        finder.rows.shape[1],
-    )
-    total = covers[-1]
+    covers, words = finder.covers[side], finder.rows.shape[1]
+    others, total = address(finder.rows, OFF - side, 0), covers[-1]
     for k in range(_MOST_COVERS if total > _MOST_COVERS else 0):
         pick = k + below(stream, total - k)
         covers[k], covers[pick] = covers[pick], covers[k]
@@ -143,11 +143,7 @@ def _find_xor(finder: Finder, count: int, avoid: Array, gate: Array, stream: Arr
     bits.choose(care, on, 0, on, address(rows, OFF, 0), words)
     hashed = min(words, 16 * CHUNK)
     wanted, flip = bits.fingerprint(on, care, hashed), bits.fingerprint(care, care, hashed)
-    mask, best = 63, NONE
-    while mask < 2 * count:
-        mask = 2 * mask + 1
-    for k in range(mask + 1):
-        buckets[k] = 0
+    mask, best = _clear_buckets(buckets, count), NONE
     pair = on_stack(3, np.int64)
     pair[0], pair[1], pair[2] = 0, 0, XOR
     for k in range(count):
@@ -161,7 +157,7 @@ def _find_xor(finder: Finder, count: int, avoid: Array, gate: Array, stream: Arr
                 a, b = address(finder.signals, node, 0), address(finder.signals, other, 0)
                 bits.simulate_gate(trial, a, b, pair, words)
                 flags = all_overlaps(trial, rows)
-                if flags == ON_AT_1 | OFF_AT_0 or flags == ON_AT_0 | OFF_AT_1:
+                if _separates(flags):
                     kind = XOR + NEGATED * (flags & ON_AT_1 == 0)
                     best = _propose(finder, 2 * node, 2 * other, kind, avoid, gate, best, stream)
             entry = chain[entry, 1]
@@ -169,6 +165,17 @@ def _find_xor(finder: Finder, count: int, avoid: Array, gate: Array, stream: Arr
         chain[k + 1, 0], chain[k + 1, 1] = key, buckets[_slot(key, mask)]
         buckets[_slot(key, mask)] = k + 1
     return best
+
+
+@inlined
+def _clear_buckets(buckets: Array, count: int) -> int:
+    """Enough of them for `count` entries. Return their mask."""
+    mask = 63
+    while mask < 2 * count:
+        mask = 2 * mask + 1
+    for k in range(mask + 1):
+        buckets[k] = 0
+    return mask
 
 
 @inlined

@@ -18,6 +18,7 @@ from semgp.logic.synthesis.constructors import Constructors
 from semgp.logic.synthesis.shrinking import Shrinker
 from semgp.logic.table import TruthTable
 from semgp.parameters import COMMON, POSITIVE, check, seed_from
+from semgp.progress import Show, progress_bar
 from semgp.search.budget import Budget
 
 _DEFAULT_WORK = 2e9  # In roughly nanoseconds.
@@ -26,6 +27,7 @@ _LARGE = 600  # Gates.
 _FEWEST_SAMPLED_ROWS = 100
 _HELD_OUT_SHARE = 0.15
 _TRIAL_SHARE = 0.3  # Of the budget, for the search that leaves those rows out.
+_RULES = {"effort": POSITIVE} | {k: COMMON[k] for k in ("max_time", "random_state", "n_jobs")}
 
 
 def synthesize(
@@ -34,33 +36,33 @@ def synthesize(
     random_state: Any = None,
     n_jobs: int | None = None,
     effort: float = 1.0,
+    verbose: bool = False,
 ) -> Circuit:
     """A small circuit that matches every row of the table, even after Ctrl-C.
 
     `effort` multiplies the work, about two seconds' for a small table, and a seed then gives the
     same circuit for any `n_jobs`. With `max_time` the search uses that many seconds instead.
+    `verbose` shows progress on standard error.
     """
-    check(
-        locals(),
-        {name: COMMON[name] for name in ("max_time", "random_state", "n_jobs")}
-        | {"effort": POSITIVE},
+    check(locals(), _RULES)
+    rng, names = (
+        np.random.default_rng(seed_from(random_state)),
+        (table.input_names, table.output_names),
     )
-    rng = np.random.default_rng(seed_from(random_state))
-    with Budget(max_time) as budget, Team(joblib.effective_n_jobs(n_jobs or 1)) as team:
-        shuffled = table.shuffled(rng)
-        work = effort * _DEFAULT_WORK * (1 + math.log2(1 + len(table) / 2048))
-        trial, accuracy, names = None, None, (table.input_names, table.output_names)
+    work = effort * _DEFAULT_WORK * (1 + math.log2(1 + len(table) / 2048))
+    with (
+        Budget(max_time) as budget,
+        Team(joblib.effective_n_jobs(n_jobs or 1)) as team,
+        progress_bar(verbose) as show,
+    ):
+        shuffled, trial, accuracy = table.shuffled(rng), None, None
         if len(table) >= _FEWEST_SAMPLED_ROWS and not table.is_complete:
             unseen, seen = np.split(np.arange(len(table)), [round(_HELD_OUT_SHARE * len(table))])
-            trial = _Search(shuffled.select(seen), budget, team, rng).run(
-                _TRIAL_SHARE, _TRIAL_SHARE * work
-            )
-            accuracy, work = (
-                Circuit(trial, *names).accuracy(shuffled.select(unseen)),
-                (1 - _TRIAL_SHARE) * work,
-            )
+            rehearsal = _Search(shuffled.select(seen), budget.share(_TRIAL_SHARE), team, rng)
+            trial, work = rehearsal.run(_TRIAL_SHARE * work), (1 - _TRIAL_SHARE) * work
+            accuracy = Circuit(trial, *names).accuracy(shuffled.select(unseen))
         search = _Search(shuffled, budget, team, rng, trial)
-        netlist = hashed(search.run(1.0, work))
+        netlist = hashed(search.run(work, show))
     if len(search.specification.wrong_rows(netlist)):
         raise RuntimeError("the circuit failed its check by simulation; this is a bug in semgp")
     return Circuit(netlist, *names, accuracy)
@@ -78,31 +80,25 @@ class _Search:
         """`nearly` is a circuit that is right on most rows."""
         self.specification = Specification.of(table)
         self._table, self._budget, self._team, self._rng = table, budget, team, rng
-        self._constructors = Constructors(table, self.specification)
-        self._best = (
-            self._constructors.repaired(nearly) if nearly else self._constructors.quickest(rng)
-        )
-        self._deadline, self._speed = math.inf, float(team.size)
+        self._constructors = ways = Constructors(table, self.specification)
+        self._best = ways.repaired(nearly) if nearly else ways.quickest(rng)
 
-    def run(self, share_of_time: float, work: float) -> Netlist:
-        """Until that share of the time limit has passed or, without one, the work is done."""
-        budget, left, length = self._budget, work, 0.0
-        self._deadline = share_of_time * budget.max_time
-        while not self._must_stop() and self._best.size > 1:
+    def run(self, work: float, show: Show | None = None) -> Netlist:
+        """Until the time limit or, without one, until the work is done."""
+        budget, left, length, speed = self._budget, work, 0.0, 1e9 * self._team.size
+        while not budget.spent() and self._best.size > 1 and (left > 0 or budget.is_timed):
+            if show:
+                done = budget.elapsed / budget.max_time if budget.is_timed else 1 - left / work
+                show(done, f"{self._best.size:,} gates")
             if budget.is_timed:
-                left = (self._deadline - budget.elapsed) * 1e9 * self._speed
+                left = (budget.max_time - budget.elapsed) * speed
             # A circuit needs more steps as it is larger, and each costs more.
             length = max(3 * length, 0.04 * left, 3e3 * min(self._best.size, 200) ** 2)
             length = left if 2.5 * length > left else length
             start = budget.elapsed
             self._tournament(length)
-            self._speed, left = length / 1e9 / max(budget.elapsed - start, 1e-6), left - length
-            if left <= 0 and not budget.is_timed:
-                break
+            speed, left = length / max(budget.elapsed - start, 1e-6), left - length
         return self._best
-
-    def _must_stop(self) -> bool:
-        return self._budget.spent() or self._budget.elapsed > self._deadline
 
     def _tournament(self, work: float) -> None:
         rngs = self._rng.spawn(_ENTRANTS)
@@ -111,7 +107,7 @@ class _Search:
         count, share = (2, 0.3) if self._best.size > _LARGE else (_ENTRANTS - 1, 0.05)
 
         def build(k: int) -> tuple[Netlist | None, float]:
-            return self._constructors.build(k, share * work, self._must_stop, rngs[k])
+            return self._constructors.build(k, share * work, self._budget.spent, rngs[k])
 
         built = self._team.map(build, range(count))
         starts = [self._best, *(netlist for netlist, _ in built if netlist)]
@@ -125,5 +121,5 @@ class _Search:
 
     def _walk(self, walkers: list[Shrinker], work: float, rngs: list[np.random.Generator]) -> None:
         self._team.map(
-            lambda k: walkers[k].run(work, rngs[k], self._must_stop), range(len(walkers))
+            lambda k: walkers[k].run(work, rngs[k], self._budget.spent), range(len(walkers))
         )

@@ -14,7 +14,6 @@ from semgp.compiled.memory import Address, Array, address
 from semgp.logic.bits import count_ones
 
 LEAF_0, LEAF_1 = -1, -2
-_START, _LENGTH, _PLACE = range(3)
 
 
 class Grove(NamedTuple):
@@ -25,6 +24,7 @@ class Grove(NamedTuple):
     words: Array
     """A stack of (word, ON rows, OFF rows), in runs that belong to pending branches."""
     pending: Array
+    """For each branch yet to be split: its run's start and length, and its place in `splits`."""
     splits: Array
     """splits[k] is a signal, then what follows when it is 0 and when it is 1: a split or a leaf."""
     work: Array
@@ -67,13 +67,9 @@ def _totals(words: Array, start: int, length: int) -> tuple[int, int]:
 
 @compiled
 def _load(grove: Grove, on: Array, off: Array) -> int:
-    length = 0
+    words, length = grove.words, 0
     for word in range(len(on)):
-        grove.words[0, length], grove.words[1, length], grove.words[2, length] = (
-            word,
-            on[word],
-            off[word],
-        )
+        words[0, length], words[1, length], words[2, length] = word, on[word], off[word]
         length += on[word] | off[word] != 0
     return length
 
@@ -122,46 +118,41 @@ def grow_tree(
     A split costs 3 gates, 1 if a side is a leaf, and none if both are. Later features win ties.
     """
     words, pending, splits = grove.words, grove.pending, grove.splits
-    pending[0, _START], pending[0, _LENGTH], pending[0, _PLACE] = 0, _load(grove, on, off), 0
-    ones, zeros = _totals(words, 0, pending[0, _LENGTH])
+    _put(pending, 0, 0, _load(grove, on, off), 0)
+    ones, zeros = _totals(words, 0, pending[0, 1])
     waiting = count = int(ones > 0 and zeros > 0)
     cost = 0
     while waiting and cost <= limit:
         waiting -= 1
-        start, length, place = (
-            pending[waiting, _START],
-            pending[waiting, _LENGTH],
-            pending[waiting, _PLACE],
-        )
-        totals, least = _totals(words, start, length), math.inf
-        for k in range(len(features) - 1, -1, -1):
-            disorder = _disorder_after(
-                grove, address(signals, features[k], 0), start, length, totals
-            )
-            if disorder < least - 1e-9:
-                least, splits[place, 0] = disorder, features[k]
-        grove.work[0] += (len(features) + 8) * (length + 12)
+        start, length, place = pending[waiting, 0], pending[waiting, 1], pending[waiting, 2]
+        splits[place, 0] = _best_split(grove, signals, features, start, length)
         # The 1 side waits above the run, while the 0 side overwrites it; then it moves down.
-        signal, above, end, branches = (
-            address(signals, splits[place, 0], 0),
-            start + 2 * length,
-            start,
-            0,
-        )
-        kept = _narrow(words, start, length, signal, 1, above)
+        signal, above = address(signals, splits[place, 0], 0), start + 2 * length
+        sides = (start, length), (above, _narrow(words, start, length, signal, 1, above))
+        end, branches = start, 0
         for value in range(2):
-            size = _narrow(
-                words, above if value else start, kept if value else length, signal, value, end
-            )
+            size = _narrow(words, sides[value][0], sides[value][1], signal, value, end)
             ones, zeros = _totals(words, end, size)
             splits[place, 1 + value] = LEAF_0 if ones == 0 else LEAF_1 if zeros == 0 else count
             if ones and zeros:
-                pending[waiting, _START], pending[waiting, _LENGTH], pending[waiting, _PLACE] = (
-                    end,
-                    size,
-                    count,
-                )
+                _put(pending, waiting, end, size, count)
                 waiting, count, end, branches = waiting + 1, count + 1, end + size, branches + 1
         cost += 3 if branches == 2 else branches
     grove.work[1] = count
     return cost
+
+
+@inlined
+def _put(pending: Array, k: int, start: int, length: int, place: int) -> None:
+    pending[k, 0], pending[k, 1], pending[k, 2] = start, length, place
+
+
+@inlined
+def _best_split(grove: Grove, signals: Array, features: Array, start: int, length: int) -> int:
+    totals, least, best = _totals(grove.words, start, length), math.inf, 0
+    for k in range(len(features) - 1, -1, -1):
+        disorder = _disorder_after(grove, address(signals, features[k], 0), start, length, totals)
+        if disorder < least - 1e-9:
+            least, best = disorder, features[k]
+    grove.work[0] += (len(features) + 8) * (length + 12)
+    return best

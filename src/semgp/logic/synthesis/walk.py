@@ -63,34 +63,27 @@ class Walker(NamedTuple):
     def of(cls, netlist: Netlist, specification: Specification) -> "Walker":
         first, words = 1 + netlist.inputs, specification.inputs.shape[1]
         nodes = first + netlist.size + netlist.size // 2 + 16
+        gates = np.zeros((nodes, 3), np.int64)
+        gates[first : first + netlist.size] = netlist.gates
         now = Wiring(
-            np.zeros((nodes, 3), np.int64),
-            np.arange(first, nodes),
-            netlist.outputs.copy(),
-            np.array([netlist.size]),
+            gates, np.arange(first, nodes), netlist.outputs.copy(), np.array([netlist.size])
         )
-        now.gates[first : first + netlist.size] = netlist.gates
         finder = Finder.of(nodes, words)
         finder.signals[1:first] = specification.inputs
         simulate_all(netlist.gates, finder.signals, first)
         users = np.bincount(np.append(netlist.gates[:, :2], netlist.outputs) >> 1, minlength=nodes)
         users[:first] += 1
-        cares, flipped = (
-            specification.on | specification.off,
-            aligned_zeros(nodes, words, dtype=np.int64),
-        )
-        best = Wiring(*(array.copy() for array in now))
         return cls(
-            now,
-            best,
-            finder,
-            netlist.inputs,
-            cares,
-            flipped,
-            users,
-            np.zeros(nodes, np.int64),
-            np.zeros(nodes, np.int64),
-            np.zeros(2 * nodes + 4, np.int64),
+            now=now,
+            best=Wiring(*(array.copy() for array in now)),
+            finder=finder,
+            inputs=netlist.inputs,
+            cares=specification.on | specification.off,
+            flipped=aligned_zeros(nodes, words, dtype=np.int64),
+            users=users,
+            affected=np.zeros(nodes, np.int64),
+            fan_out=np.zeros(nodes, np.int64),
+            stack=np.zeros(2 * nodes + 4, np.int64),
         )
 
 
@@ -107,7 +100,8 @@ def walk(walker: Walker, steps: int, growth: float, slack: int, key: int) -> Non
             return
         position = below(stream, size)
         node = now.order[position]
-        reach = _find_care(walker, position)
+        reach = _list_fan_out(walker, position)
+        _find_care(walker, node, reach)
         freed = _release(walker, now.gates[node, 0], now.gates[node, 1], -1)
         count = _list_divisors(walker)
         wire = find_wire(finder, count, stream)
@@ -127,23 +121,25 @@ def walk(walker: Walker, steps: int, growth: float, slack: int, key: int) -> Non
 
 
 @compiled
-def _find_care(walker: Walker, position: int) -> int:
-    """Set the finder's rows for the gate, list its fan-out, and return how large that is."""
-    now, signals, flipped, affected = (
-        walker.now,
-        walker.finder.signals,
-        walker.flipped,
-        walker.affected,
-    )
-    node, rows, words = now.order[position], walker.finder.rows, signals.shape[1]
+def _list_fan_out(walker: Walker, position: int) -> int:
+    """Mark and list the gates that depend on the one at this position. Return how many."""
+    now, affected = walker.now, walker.affected
     for k in range(position):
         affected[now.order[k]] = 0
-    affected[node], reach = 1, 0
+    affected[now.order[position]], reach = 1, 0
     for k in range(position + 1, now.size[0]):
         other = now.order[k]
         affected[other] = affected[now.gates[other, 0] >> 1] | affected[now.gates[other, 1] >> 1]
         walker.fan_out[reach] = other
         reach += affected[other]
+    return reach
+
+
+@compiled
+def _find_care(walker: Walker, node: int, reach: int) -> None:
+    """Set the finder's rows to those where flipping the gate would change an output."""
+    now, flipped, affected = walker.now, walker.flipped, walker.affected
+    signals, rows, words = walker.finder.signals, walker.finder.rows, flipped.shape[1]
     own, zeros, care = address(signals, node, 0), address(rows, ZEROS, 0), address(rows, _CARE, 0)
     for word in range(words):
         flipped[node, word], care[word] = ~own[word], 0
@@ -160,7 +156,6 @@ def _find_care(walker: Walker, position: int) -> int:
             bits.add_differences(care, before, after, address(walker.cares, k, 0), words)
     bits.choose(address(rows, ON, 0), own, 0, care, zeros, words)
     bits.choose(address(rows, OFF, 0), own, -1, care, zeros, words)
-    return reach
 
 
 @compiled
@@ -210,10 +205,8 @@ def _rewrite(
     shrinks = price // PRICE_UNIT < freed
     if not shrinks and allowance > 0 and (price == NONE or uniform(stream) < 0.6):
         _peel(walker, old, count, outer, stream)
-        if (
-            find_wire(finder, count, stream) < 0
-            and find_gate(finder, count, old, inner, stream) < NONE
-        ):
+        needs_gate = find_wire(finder, count, stream) < 0
+        if needs_gate and find_gate(finder, count, old, inner, stream) < NONE:
             added = 1 + _release(walker, inner[0], inner[1], 1) + _release(walker, outer[0], 0, 1)
             if added <= allowance:
                 return 2
@@ -280,13 +273,15 @@ def _bypass(walker: Walker, node: int, wire: int, reach: int) -> None:
     walker.users[wire >> 1] += walker.users[node] - 1
     walker.users[node] = 0
     for k in range(reach):
-        gate = now.gates[walker.fan_out[k]]
-        for side in range(2):
-            gate[side] = wire ^ (gate[side] & 1) if gate[side] >> 1 == node else gate[side]
-    for k in range(len(now.outputs)):
-        now.outputs[k] = (
-            wire ^ (now.outputs[k] & 1) if now.outputs[k] >> 1 == node else now.outputs[k]
-        )
+        _redirect(now.gates[walker.fan_out[k]], 2, node, wire)
+    _redirect(now.outputs, len(now.outputs), node, wire)
+
+
+@inlined
+def _redirect(literals: Array, count: int, node: int, wire: int) -> None:
+    for k in range(count):
+        if literals[k] >> 1 == node:
+            literals[k] = wire ^ (literals[k] & 1)
 
 
 @compiled

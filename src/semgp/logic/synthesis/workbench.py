@@ -44,9 +44,8 @@ class Workbench:
             self._finder = Finder.of(2 * (first + len(gates)), old.shape[1])
             self._finder.signals[: len(old)] = old
         if self._simulated < len(gates):
-            simulate_all(
-                np.array(gates[self._simulated :]), self._finder.signals, first + self._simulated
-            )
+            new = np.array(gates[self._simulated :])
+            simulate_all(new, self._finder.signals, first + self._simulated)
             self._simulated = len(gates)
         return self._finder.signals
 

@@ -7,7 +7,7 @@ from semgp.compiled.memory import Array, Record, on_stack
 from semgp.compiled.streams import below, subkey, uniform
 from semgp.expr.operators import Op
 from semgp.search.gsgp.records import Birth, Settings
-from semgp.search.selection import fittest, tournament
+from semgp.search.selection import first_parent, tournament
 from semgp.search.trees import Shape, grow, ramped_shape
 
 _POOL = -1  # In place of a generation number.
@@ -62,7 +62,7 @@ def plan_generation(
     for slot in range(len(offspring)):
         stream[0] = subkey(subkey(settings.seed, generation), slot)
         child = offspring[slot]
-        trees = _choose_birth(settings, child, losses, slot == 0, stream)
+        trees = _choose_birth(settings, child, losses, slot, stream)
         if child.birth == Birth.COPY:
             continue
         while taken[row]:
@@ -83,15 +83,13 @@ def plan_generation(
 
 @compiled
 def _choose_birth(
-    settings: Settings, child: Record, losses: Array, is_elite: bool, stream: Array
+    settings: Settings, child: Record, losses: Array, slot: int, stream: Array
 ) -> int:
     """Choose the operator and the parents. Return how many random trees are needed."""
-    child.parents[0] = (
-        fittest(losses) if is_elite else tournament(losses, settings.tournament_size, stream)
-    )
+    child.parents[0] = first_parent(losses, slot, settings.tournament_size, stream)
     child.parents[1] = child.trees[0] = child.trees[1] = -1
     draw = uniform(stream)
-    if is_elite or draw >= settings.p_crossover + settings.p_mutation:
+    if slot == 0 or draw >= settings.p_crossover + settings.p_mutation:
         child.birth = Birth.COPY.value
         return 0
     if draw >= settings.p_crossover:

@@ -7,23 +7,25 @@ import numpy as np
 
 
 class Settings(NamedTuple):
+    """SLIM leaves those with defaults as they are."""
+
     seed: int
     population_size: int
     generations: int
-    p_crossover: float
-    p_mutation: float
+    tournament_size: int
+    max_depth: int
     step: float
     """The mutation step, or the most that an optimal step may be."""
     optimal_step: bool
-    elitist: bool
-    random_survivor: bool
-    convex: bool
-    tournament_size: int
-    max_depth: int
-    tree_pool: int
-    """0 for fresh trees."""
     start_squash: int
     """The function over each first tree, or `BARE`."""
+    p_crossover: float = 0.0
+    p_mutation: float = 1.0
+    elitist: bool = False
+    random_survivor: bool = False
+    convex: bool = False
+    tree_pool: int = 0
+    """0 for fresh trees."""
 
 
 class Birth(IntEnum):

@@ -1,5 +1,6 @@
 """A GSGP run: its state, and the order of a generation's steps."""
 
+import itertools
 from collections.abc import Callable
 from typing import Any
 
@@ -15,7 +16,7 @@ from semgp.search.gsgp import lineage, planning, variation
 from semgp.search.gsgp.records import ANCESTOR, INDIVIDUAL, OFFSPRING, Settings
 from semgp.search.gsgp.replacement import replace
 from semgp.search.history import Generation
-from semgp.search.loop import Progress, State
+from semgp.search.loop import State, sweep
 from semgp.search.problem import Problem
 
 # Fresh trees want their operands in the first-level cache; pooled ones want long runs to prefetch.
@@ -52,16 +53,8 @@ class GSGP:
         settings, offspring = self._settings, self._offspring
         if len(self.history) > settings.generations:
             return False
-        planning.plan_generation(
-            settings,
-            len(self.history),
-            self._population,
-            self._pool,
-            self._problem.leaf_sizes,
-            offspring,
-            self._nodes,
-            self._taken,
-        )
+        parents = len(self.history), self._population, self._pool, self._problem.leaf_sizes
+        planning.plan_generation(settings, *parents, offspring, self._nodes, self._taken)
         is_whole = self._sweep(variation.breed, offspring, self._nodes, settings.optimal_step)
         if is_whole and settings.optimal_step:
             variation.choose_steps(self._blocks, offspring, settings.step)
@@ -70,9 +63,8 @@ class GSGP:
             self._replace()
         return is_whole
 
-    def progress(self) -> Progress:
-        last = self.history[-1]
-        return Progress(len(self.history) / (self._settings.generations + 1), last.loss, last.size)
+    def fraction(self) -> float:
+        return len(self.history) / (self._settings.generations + 1)
 
     def best(self) -> Graph:
         """The best individual ever seen, which the elite slot has kept alive."""
@@ -104,38 +96,26 @@ class GSGP:
     def _recover_semantics(self, state: State) -> None:
         problem, blocks = self._problem, self._blocks
         heirs = self._population["ancestor"]
-        program = Program(
-            lineage.unfold(self._settings, problem.leaf_sizes, state["ancestors"], heirs)
-        )
-        for rows, start, end in zip(
-            blocks.semantics, blocks.starts, blocks.starts[1:], strict=False
-        ):
+        graph = lineage.unfold(self._settings, problem.leaf_sizes, state["ancestors"], heirs)
+        program, spans = Program(graph), itertools.pairwise(blocks.starts)
+        for rows, (start, end) in zip(blocks.semantics, spans, strict=True):
             rows[self._population["row"], : end - start] = program(problem.inputs[:, start:end].T)
 
     def _sweep(self, worker: Callable[..., None], offspring: Array, *args: Any) -> bool:
         """Run a kernel over every block, unless the budget runs out first."""
         total, _, width = self._blocks.semantics.shape
-        stride = self._team.size * (1 + _CELLS_A_CALL // (len(offspring) * width))
+        stride = 1 + _CELLS_A_CALL // (len(offspring) * width)
         shared = self._problem, self._blocks, self._population, offspring, *args
-        for first in range(0, total, stride):
-            if first and self._budget.spent():
-                return False
-            self._team.share(worker, range(first, min(first + stride, total)), *shared)
-        return True
+        return sweep(worker, total, stride, self._budget, self._team, *shared)
 
     def _replace(self) -> None:
         if self._ancestor_count + len(self._population) > len(self._ancestors):
             self._keep(*self._living())
         populations = self._population, self._next_population
         both_sizes = self._sizes, self._next_sizes
+        brood = self._settings, self._blocks, self._offspring
         self._ancestor_count, slot, *success = replace(
-            self._settings,
-            self._blocks,
-            self._offspring,
-            populations,
-            both_sizes,
-            self._ancestors,
-            self._ancestor_count,
+            *brood, populations, both_sizes, self._ancestors, self._ancestor_count
         )
         self._next_population, self._population = populations
         size, total = (sizes.as_integer(self._next_sizes[row]) for row in (slot, -1))

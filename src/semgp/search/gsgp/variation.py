@@ -70,12 +70,12 @@ def breed(
             child = offspring[slot]
             if child.birth == Birth.COPY:
                 continue
-            out, parent = address(rows, child.row, 0), _parent(rows, population, child, 0)
+            out, parent = address(rows, child.row, 0), parent_row(rows, population, child, 0)
             tree = _tree(child, 0, nodes, problem.inputs, start, count, scratch, rows)
             if child.birth == Birth.TREE:
                 write_out(out, tree, count)
             elif child.birth == Birth.CROSSOVER:
-                _cross(out, parent, _parent(rows, population, child, 1), tree, count)
+                _cross(out, parent, parent_row(rows, population, child, 1), tree, count)
             else:
                 other = _tree(child, 1, nodes, problem.inputs, start, count, scratch, rows)
                 if optimal_step:
@@ -109,7 +109,9 @@ def take_steps(
             child = offspring[slot]
             if child.birth == Birth.MUTATION:
                 out = address(rows, child.row, 0)
-                _mutate(out, _parent(rows, population, child, 0), child.number, out, zeros, count)
+                _mutate(
+                    out, parent_row(rows, population, child, 0), child.number, out, zeros, count
+                )
                 blocks.sums[block, slot, 0] = total_loss(Operand(out, 1.0, 0.0), goal, count)
         block = finish_and_claim(tickets)
 
@@ -124,7 +126,7 @@ def add_up(blocks: Blocks, first: int, end: int, slot: int, term: int) -> float:
 
 
 @inlined
-def _parent(rows: Array, population: Array, child: Record, which: int) -> Address:
+def parent_row(rows: Array, population: Array, child: Record, which: int) -> Address:
     return address(rows, population[child.parents[which]].row, 0)
 
 

@@ -11,10 +11,10 @@ from semgp.compiled.vectorize import Row, steps, vectorized
 from semgp.expr.evaluate import Operand, evaluate_block, write_out
 from semgp.search.gsgp.planning import mark_taken
 from semgp.search.gsgp.records import Birth, Settings
-from semgp.search.gsgp.variation import Blocks
+from semgp.search.gsgp.variation import Blocks, parent_row
 from semgp.search.losses import newton_terms
 from semgp.search.problem import Problem, goal_at
-from semgp.search.selection import fittest, tournament
+from semgp.search.selection import first_parent
 from semgp.search.slim.blocks import Variant, write_block
 
 # An offspring's `trees` are its block's key, and the block's place in its parent or INFLATES.
@@ -39,7 +39,7 @@ def plan(
     top, row = len(nodes) - 1, 0
     for slot in range(len(offspring)):
         stream[0], child = subkey(subkey(settings.seed, generation), slot), offspring[slot]
-        parent = tournament(losses, settings.tournament_size, stream) if slot else fittest(losses)
+        parent = first_parent(losses, slot, settings.tournament_size, stream)
         inflates = uniform(stream) < variant.p_inflate
         child.parents[0], child.parents[1], child.birth = parent, -1, Birth.COPY.value
         if slot == 0 or not (inflates or lengths[parent] > 1):
@@ -79,34 +79,24 @@ def aim(
     optimal_step: bool,
 ) -> None:
     """Leave each mutant's direction in its row, for GSGP's `take_steps`."""
-    block = claim(tickets)
+    scratch, block = blocks.scratch[thread], claim(tickets)
     while block >= 0:
         rows, sums, start = blocks.semantics[block], blocks.sums[block], blocks.starts[block]
         count, goal = blocks.starts[block + 1] - start, goal_at(problem, start)
         for slot in range(len(offspring)):
             child = offspring[slot]
-            if child.birth == Birth.MUTATION:
-                out, parent = (
-                    address(rows, child.row, 0),
-                    address(rows, population[child.parents[0]].row, 0),
-                )
-                g = evaluate_block(
-                    nodes,
-                    child.first[0],
-                    child.root[0],
-                    problem.inputs,
-                    start,
-                    count,
-                    blocks.scratch[thread],
-                )
-                if multiplies:
-                    _in_proportion(
-                        out, parent, g, -child.number * (child.trees[1] != INFLATES), count
-                    )
-                else:
-                    write_out(out, g, count)
-                if optimal_step:
-                    sums[slot, 0], sums[slot, 1] = newton_terms(parent, out, goal, count)
+            if child.birth != Birth.MUTATION:
+                continue
+            out, parent = address(rows, child.row, 0), parent_row(rows, population, child, 0)
+            first, root = child.first[0], child.root[0]
+            g = evaluate_block(nodes, first, root, problem.inputs, start, count, scratch)
+            if multiplies:
+                undone = 0.0 if child.trees[1] == INFLATES else -child.number
+                _in_proportion(out, parent, g, undone, count)
+            else:
+                write_out(out, g, count)
+            if optimal_step:
+                sums[slot, 0], sums[slot, 1] = newton_terms(parent, out, goal, count)
         block = finish_and_claim(tickets)
 
 

@@ -34,10 +34,8 @@ class SLIM(GSGP):
         self._variant, self._room = variant, 2 * trees.capacity(settings.max_depth) + 16
         self._nodes = np.empty(settings.population_size * self._room, NODE)
         firsts = np.empty((settings.population_size, 1), BLOCK)
-        firsts["key"][:, 0], firsts["step"][:, 0] = (
-            self._offspring["trees"][:, 0],
-            self._offspring["number"],
-        )
+        firsts["key"][:, 0] = self._offspring["trees"][:, 0]
+        firsts["step"][:, 0] = self._offspring["number"]
         self._make_room(firsts, np.ones(len(firsts), np.int64))
 
     def advance(self) -> bool:
@@ -51,10 +49,8 @@ class SLIM(GSGP):
         ):
             return False
         if settings.optimal_step:
-            planned, deflates = (
-                offspring["number"].copy(),
-                offspring["trees"][:, 1] != mutation.INFLATES,
-            )
+            planned = offspring["number"].copy()
+            deflates = offspring["trees"][:, 1] != mutation.INFLATES
             variation.choose_steps(self._blocks, offspring, settings.step)
             np.copyto(offspring["number"], planned, where=deflates)
         if not self._sweep(variation.take_steps, offspring):

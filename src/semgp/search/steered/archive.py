@@ -37,14 +37,15 @@ class Archive(NamedTuple):
         self.nodes[better, :longest] = other.nodes[better, :longest]
         self.lengths[better], self.losses[better] = other.lengths[better], other.losses[better]
 
-    def packed(self) -> dict[str, Array]:
+    def packed(self) -> "Archive":
+        """With the formulas end to end, for saving."""
         lengths = self.lengths * np.isfinite(self.losses)
         used = np.arange(self.nodes.shape[1]) < lengths[:, None]
-        return {"nodes": self.nodes[used], "lengths": lengths, "losses": self.losses.copy()}
+        return Archive(self.nodes[used], lengths, self.losses.copy())
 
-    def unpack(self, packed: dict[str, Array]) -> None:
-        self.lengths[:], self.losses[:] = packed["lengths"], packed["losses"]
-        self.nodes[np.arange(self.nodes.shape[1]) < self.lengths[:, None]] = packed["nodes"]
+    def unpack(self, packed: "Archive") -> None:
+        self.lengths[:], self.losses[:] = packed.lengths, packed.losses
+        self.nodes[np.arange(self.nodes.shape[1]) < self.lengths[:, None]] = packed.nodes
 
     def formula(self, size: int) -> Array:
         formula: Array = self.nodes[size, : self.lengths[size]]

@@ -201,9 +201,8 @@ def _invent(sandbox: Sandbox, pool: Pool, archive: Archive, style: Style, stream
         if draw < 0.3:
             op, nodes[root].scale = Op.ADD.value, 1.0 if uniform(stream) < 0.3 else -1.0
             if uniform(stream) >= style.bare:
-                ratio = (
-                    profile(sandbox, first, stream).spread / profile(sandbox, root, stream).spread
-                )
+                spread = profile(sandbox, first, stream).spread
+                ratio = spread / profile(sandbox, root, stream).spread
                 nodes[root].scale = normal(stream) * ratio
         elif draw < 0.55 and allows(style.operators, Op.DIV):
             op = Op.DIV.value

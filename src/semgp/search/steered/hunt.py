@@ -84,9 +84,8 @@ def _pick_guise(
     guise = _GUISES[rng.integers(len(_GUISES))]
     magnitudes = sign * sample.target
     is_possible = -0.02 * magnitudes.max() < magnitudes.min() and 1e-30 < magnitudes.max() < 1e30
-    is_allowed = (
-        all(allows(operators, op) for op in guise.needs) and sample.loss == LossKind.SQUARED
-    )
+    is_possible = is_possible and sample.loss == LossKind.SQUARED
+    is_allowed = all(allows(operators, op) for op in guise.needs)
     return guise if is_possible and is_allowed and rng.random() < 0.5 else None
 
 

@@ -90,7 +90,7 @@ def explore(
     """Improve the archive for the given amount of work."""
     stream = on_stack(1, np.uint64)
     stream[0] = key
-    bench, pool, formula, draft = shop.bench, shop.pool, shop.trees[_FORMULA], shop.trees[_DRAFT]
+    bench, formula, draft = shop.bench, shop.trees[_FORMULA], shop.trees[_DRAFT]
     rows = block_rows(problem, bench)
     part, window = shop.trees[_PART], (style.window, style.window + rows)
     sandbox = Sandbox(part, shop.scratch, bench.ranges, box, problem.inputs, style.window, rows)
@@ -101,10 +101,7 @@ def explore(
             length = _draw_parent(archive, style, draft, formula, stream)
             move, chain = _OPENINGS[below(stream, len(_OPENINGS))], 0
         if move == Move.GROW:
-            for _ in range(max(len(pool.fragments) - filled, _RENEWALS_A_GROWTH)):
-                renew(sandbox, pool, filled, archive, style, problem.leaf_sizes, stream)
-                filled += 1
-                bench.work[0] += 400 + 1.2 * rows
+            filled = _stock_pool(filled, shop, sandbox, archive, style, problem.leaf_sizes, stream)
         constants = list_constants(formula[:length], bench.lists[CODES])
         linearize(problem, bench, formula[:length], constants, window, 0)
         bench.work[0] += 600 + 60 * length
@@ -160,6 +157,24 @@ def _draw_parent(
     root = copy_tree(archive.nodes[size], archive.lengths[size] - 1, draft, 0)
     moves.shuffle(draft, root + 1, stream)
     return copy_tree(draft, root, formula, 0) + 1
+
+
+@compiled
+def _stock_pool(
+    filled: int,
+    shop: Workshop,
+    sandbox: Sandbox,
+    archive: Archive,
+    style: Style,
+    leaf_sizes: Array,
+    stream: Array,
+) -> int:
+    """Fill the pool's places from `filled` on, or renew a few. Return the new count."""
+    end = max(len(shop.pool.fragments), filled + _RENEWALS_A_GROWTH)
+    for place in range(filled, end):
+        renew(sandbox, shop.pool, place, archive, style, leaf_sizes, stream)
+        shop.bench.work[0] += 400 + 1.2 * sandbox.rows
+    return end
 
 
 @compiled

@@ -70,10 +70,8 @@ class _LinearFit:
         """Formulas of one more term each, which come ever nearer the given linear one."""
         problem, roots = self._problem, np.sqrt(self._problem.weights)
         level = intercept + float(np.einsum("k,k", slopes, self.means))
-        rest = (
-            np.einsum("k,ki->i", slopes, problem.inputs[:, : problem.rows] - self.means[:, None])
-            * roots
-        )
+        centred = problem.inputs[:, : problem.rows] - self.means[:, None]
+        rest = np.einsum("k,ki->i", slopes, centred) * roots
         # The part of each column that the chosen ones do not explain, and its recipe from them.
         novel, recipes = self._standard * roots, np.zeros((len(slopes), 0))
         chosen: list[int] = []

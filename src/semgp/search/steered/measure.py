@@ -50,11 +50,9 @@ def is_tame(formula: Array, box: Array) -> bool:
 def sign_in(formula: Array, box: Array) -> int:
     """1 or -1 if the formula keeps that sign all over the box, and otherwise 0."""
     ranges = np.empty((len(formula), 2))
-    return (
-        int(ranges[-1, 0] >= 0) - int(ranges[-1, 1] <= 0)
-        if _is_bounded(formula, box, ranges)
-        else 0
-    )
+    if not _is_bounded(formula, box, ranges):
+        return 0
+    return int(ranges[-1, 0] >= 0) - int(ranges[-1, 1] <= 0)
 
 
 @kernel

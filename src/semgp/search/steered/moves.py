@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from semgp.compiled.jit import compiled
+from semgp.compiled.jit import compiled, inlined
 from semgp.compiled.lanes import Lanes
 from semgp.compiled.memory import Array, address
 from semgp.compiled.streams import below, uniform
@@ -44,13 +44,16 @@ def shuffle(draft: Array, length: int, stream: Array) -> None:
         if ARITY[node.op] < 2:
             continue
         inner = draft[node.left]
-        multiplies = (node.op == Op.MUL or node.op == Op.DIV) and (
-            inner.op == Op.MUL or inner.op == Op.DIV
-        )
+        multiplies = _is_product(node.op) and _is_product(inner.op)
         adds = node.op == Op.ADD and inner.op == Op.ADD
         if (adds or multiplies) and inner.scale == 1 and inner.shift == 0:
             inner.right, node.right = node.right, inner.right
             inner.op, node.op = node.op, inner.op
+
+
+@inlined
+def _is_product(op: int) -> bool:
+    return op == Op.MUL or op == Op.DIV
 
 
 @compiled
@@ -71,9 +74,8 @@ def grow(
         op = Op.ADD.value
         transform(draft[part], step, offset)
     elif draft[part].op == Op.LOG and draw < 0.85 and allows(style.operators, Op.POW):
-        part = write(
-            draft, part + 1, Op.POW.value, draft[part].left, write_constant(draft, part, step)
-        )
+        base = draft[part].left
+        part = write(draft, part + 1, Op.POW.value, base, write_constant(draft, part, step))
         draft[part].scale = math.exp(offset)
     elif draw < 0.2 and allows(style.operators, Op.EXP):
         transform(draft[part], step, offset)
@@ -136,9 +138,8 @@ def _regression_sums(adjoint: Row, old: Operand, new: Operand, count: Lanes) -> 
     for i in steps(count):
         one = adjoint[i]
         a, b = one * old.at(i), one * new.at(i)
-        for total, pair in zip(
-            sums, [(one, one), (one, a), (one, b), (a, a), (a, b), (b, b)], strict=True
-        ):
+        pairs = (one, one), (one, a), (one, b), (a, a), (a, b), (b, b)
+        for total, pair in zip(sums, pairs, strict=True):
             total.add(*pair)
     return [total.result() for total in sums]
 
@@ -191,9 +192,8 @@ def reshape(
         if not seen.spread > 0:
             return False
         root = wrap(sandbox.nodes, root, seen, style, stream)
-    scale, shift, scale_alone, _ = _match(
-        formula, place, try_out(sandbox, root, sandbox.rows), bench, sandbox
-    )
+    values = try_out(sandbox, root, sandbox.rows)
+    scale, shift, scale_alone, _ = _match(formula, place, values, bench, sandbox)
     if formula[place].shift == 0 and uniform(stream) < 0.5 * style.bare:
         scale, shift = scale_alone, 0.0
     transform(sandbox.nodes[root], scale, shift)

@@ -14,9 +14,9 @@ def huber_threshold(problem: Problem, formula: Array | None) -> float:
     """From the errors of a formula or, before there is one, from the target's own spread."""
     target = problem.target
     spread = np.abs(target - np.median(target))
-    errors = (
-        spread if formula is None else np.abs(target - outputs_of(formula, problem)[: problem.rows])
-    )
+    errors = spread
+    if formula is not None:
+        errors = np.abs(target - outputs_of(formula, problem)[: problem.rows])
     typical = _MEDIANS * float(np.median(errors))
     # Most targets may be equal, as with counts that are mostly zero, or be fitted exactly.
     scale = float(np.median(spread)) or float(spread.mean()) or 1.0

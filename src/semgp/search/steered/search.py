@@ -23,9 +23,10 @@ from semgp.compiled.memory import Array
 from semgp.compiled.team import Team
 from semgp.search.budget import Budget
 from semgp.search.history import Generation
-from semgp.search.loop import Progress, State
+from semgp.search.loop import State
 from semgp.search.losses import LossKind
 from semgp.search.problem import Problem
+from semgp.search.steered.archive import Archive
 from semgp.search.steered.fitting import FINISHING, FROM_AFAR
 from semgp.search.steered.folds import Fold, split_rows
 from semgp.search.steered.habitat import Island, Workshops, tight_box, wide_box
@@ -84,10 +85,8 @@ class SteeredSearch:
             self.problem = problem._replace(threshold=huber_threshold(problem, None))
         self._first_threshold = self.problem.threshold
         workshops = Workshops(settings.max_size, *problem.inputs.shape)
-        sample, style = (
-            self.problem.head(2048 if settings.work > 1e9 else 1024),
-            trend_style(settings.operators),
-        )
+        sample = self.problem.head(2048 if settings.work > 1e9 else 1024)
+        style = trend_style(settings.operators)
         self.scout = Island.settle(sample, self.tight_box, style, settings.max_size, workshops)
         self.scout.adopt(starts, FROM_AFAR)
         self.home = self.scout.emptied(sample, self.wide_box)
@@ -101,7 +100,7 @@ class SteeredSearch:
         phase = Phase.SCOUT if is_tightening else self._phase()
         work = min(self.settings.work / (_FEWEST_STEPS * self._lanes), _LONGEST_TASK)
         if self._budget.is_timed:
-            work = min(work, max(1 - self._fraction(), 0.01) * self.settings.work / self._lanes)
+            work = min(work, max(1 - self.fraction(), 0.01) * self.settings.work / self._lanes)
         steps = {Phase.FOLDS: self._advance_folds, Phase.FINAL: self._advance_home}
         steps.get(phase, self._advance_scout)(work)
         self._work_done, self._last_phase = self._work_done + work * self._lanes, phase
@@ -110,29 +109,27 @@ class SteeredSearch:
             self._exact_at = min(self._exact_at, self._work_done)
         return not self._is_done()
 
+    def fraction(self) -> float:
+        budget = self._budget
+        if not budget.is_timed:
+            return self._work_done / self.settings.work
+        finishing = 1.2e-3 * self.settings.max_size + 4e-7 * self.problem.rows
+        return budget.elapsed / max(budget.max_time - finishing, 0.7 * budget.max_time)
+
     def _is_done(self) -> bool:
         shortening = _WORK_TO_SHORTEN_A_LAW * self.history[-1].size ** 2
-        return self._fraction() >= 1 or self._work_done >= 1.3 * self._exact_at + shortening
-
-    def progress(self) -> Progress:
-        return Progress(self._fraction(), self.history[-1].loss, self.history[-1].size)
+        return self.fraction() >= 1 or self._work_done >= 1.3 * self._exact_at + shortening
 
     def snapshot(self) -> State:
-        islands = [self.scout, self.home, *(fold.island for fold in self.folds)]
-        return {
-            "counters": [
-                self._work_done,
-                min(self._exact_at, 1e300),
-                self._last_phase,
-                self.problem.threshold,
-            ],
-            "rows": [island.problem.rows for island in islands],
+        exact_at = min(self._exact_at, 1e300)
+        state: State = {
+            "counters": [self._work_done, exact_at, self._last_phase, self.problem.threshold],
+            "rows": [island.problem.rows for island in self._islands],
             "history": list(self.history),
-        } | {
-            f"{k}.{name}": x
-            for k, island in enumerate(islands)
-            for name, x in island.archive.packed().items()
         }
+        for k, island in enumerate(self._islands):
+            state |= {f"{k}.{name}": x for name, x in island.archive.packed()._asdict().items()}
+        return state
 
     def restore(self, state: State) -> None:
         self._work_done, self._exact_at, phase, threshold = state["counters"]
@@ -142,10 +139,8 @@ class SteeredSearch:
         self.scout = self.scout.emptied(self.problem.head(scout_rows), self.tight_box)
         self.home = self.home.emptied(self.problem.head(home_rows), self.wide_box)
         self.folds = self._new_folds(max(fold_rows), (), self._fold_box) if fold_rows else []
-        for k, island in enumerate([self.scout, self.home, *(fold.island for fold in self.folds)]):
-            island.archive.unpack(
-                {name: state[f"{k}.{name}"] for name in ("nodes", "lengths", "losses")}
-            )
+        for k, island in enumerate(self._islands):
+            island.archive.unpack(Archive(*(state[f"{k}.{name}"] for name in Archive._fields)))
 
     def final_island(self) -> Island:
         """The best formulas, with constants fitted closely and on as many rows as will matter."""
@@ -186,16 +181,12 @@ class SteeredSearch:
         least = self.scout.archive.losses[:LAW_NODES].min()
         return self.problem.loss == LossKind.SQUARED and least <= _LAWLIKE * self.scout.baseline
 
-    def _fraction(self) -> float:
-        if not self._budget.is_timed:
-            return self._work_done / self.settings.work
-        finishing = 1.2e-3 * self.settings.max_size + 4e-7 * self.problem.rows
-        return self._budget.elapsed / max(
-            self._budget.max_time - finishing, 0.7 * self._budget.max_time
-        )
+    @property
+    def _islands(self) -> list[Island]:
+        return [self.scout, self.home, *(fold.island for fold in self.folds)]
 
     def _phase(self) -> Phase:
-        fraction, hunt_end = self._fraction(), 0.7 if self.settings.repeats == 1 else 0.2
+        fraction, hunt_end = self.fraction(), 0.7 if self.settings.repeats == 1 else 0.2
         if self.scout.is_exact or (self.is_lawlike and fraction < hunt_end and not self.folds):
             return Phase.HUNT
         if fraction < 0.08 and self.problem.loss != LossKind.LOGISTIC:
@@ -207,7 +198,7 @@ class SteeredSearch:
 
     def _rows_now(self) -> int:
         """Long tables are sampled: thinly while the broad shape is found, then more fully."""
-        fraction = self._fraction()
+        fraction = self.fraction()
         share = 0.25 if fraction < 0.3 else 0.5 if fraction < 0.7 else 1
         rows = min(share * max(self.settings.work / _WORK_A_SEARCHED_ROW, 2048), _MOST_ROWS / 4)
         return int(rows) // 1024 * 1024 + 1024
@@ -216,7 +207,7 @@ class SteeredSearch:
         return np.random.default_rng([self.settings.seed, len(self.history), lane])
 
     def _tighten_threshold(self) -> bool:
-        if self._last_phase > Phase.HUNT or self._fraction() > 0.6:
+        if self._last_phase > Phase.HUNT or self.fraction() > 0.6:
             return False
         threshold = huber_threshold(self.scout.problem, self.scout.front()[-1])
         if threshold > 0.7 * self.problem.threshold:
@@ -233,9 +224,8 @@ class SteeredSearch:
             return Fold(island, *split)
 
         settings = self.settings
-        return self.team.map(
-            settle, split_rows(self._groups, settings.folds, settings.repeats, settings.seed)
-        )
+        splits = split_rows(self._groups, settings.folds, settings.repeats, settings.seed)
+        return self.team.map(settle, splits)
 
     def _advance_folds(self, work: float) -> None:
         rows = self._rows_now()

@@ -7,12 +7,13 @@ tells. The formula is then measured again, so the rounded one is the model.
 import bisect
 import functools
 import math
+from collections.abc import Iterator
 
 import numpy as np
 
 from semgp.compiled.jit import kernel
 from semgp.compiled.memory import Array
-from semgp.expr.numbers import exact_numbers
+from semgp.expr.numbers import Exact, exact_numbers
 from semgp.search.problem import Problem
 from semgp.search.steered.fitting import CODES, Bench, invert_gram, linearize, list_constants
 from semgp.search.steered.habitat import Island
@@ -28,27 +29,20 @@ def snapped(formula: Array, island: Island, snap: bool = True) -> Array:
     with island.workshops.borrow() as shop:
         count, loss = _curvature(problem, shop.bench, formula)
         codes = shop.bench.lists[CODES, :count].copy()
-        curvatures, inverse = (
-            shop.bench.grams[0].diagonal()[:count].copy(),
-            shop.bench.grams[1, :count, :count].copy(),
-        )
+        gram, inverse = shop.bench.grams[:, :count, :count].copy()
     loss = max(loss, island.style.floor)
     cells = np.column_stack([formula["scale"], formula["shift"]]).ravel()
     variance = problem.noise(loss)
-    noise = variance / max(problem.rows - count, 1)
-    for values, allowance in (
-        _fix_in_turn(cells[codes], inverse, noise * snap, _ROUNDING_SHARE * variance),
-        _fix_in_turn(
-            cells[codes], np.diag(1 / (curvatures + 1e-300)), 0.0, 0.1 * _ROUNDING_SHARE * variance
-        ),
-    ):
+    noise = variance / max(problem.rows - count, 1) if snap else 0.0
+    together = _fix_in_turn(cells[codes], inverse, noise, _ROUNDING_SHARE * variance)
+    unlinked = np.diag(1 / (gram.diagonal() + 1e-300))
+    apart = _fix_in_turn(cells[codes], unlinked, 0.0, 0.1 * _ROUNDING_SHARE * variance)
+    for values, allowance in (together, apart):
         cells[codes] = values
         result = formula.copy()
         result["scale"], result["shift"] = cells[::2], cells[1::2]
-        is_close = (
-            loss_of(outputs_of(result, problem), problem) <= loss + 1e-3 * variance + 2 * allowance
-        )
-        if is_close and is_tame(result, island.box):
+        limit = loss + 1e-3 * variance + 2 * allowance
+        if loss_of(outputs_of(result, problem), problem) <= limit and is_tame(result, island.box):
             return result
     return formula
 
@@ -102,39 +96,35 @@ def _nicest(value: float, error: float) -> tuple[float, float]:
 
     A number is convincing if it lies much nearer than others as simple lie to each other.
     """
-    size = abs(value)
+    best, size = (0.0, value), abs(value)
     if not 0 < 5 * error < size < math.inf:
-        return 0.0, value
-    named, spacings = _named_numbers()
-    near = bisect.bisect(named, size)
-    candidates = [
-        (named[k], spacings[k]) for k in range(max(near - 3, 0), min(near + 3, len(named)))
-    ]
-    unit = 10.0 ** math.floor(math.log10(size))
-    candidates += [
-        (float(f"{size:.{d}e}"), unit / 10**d / 3) for d in range(7) if unit / 10**d > 20 * error
-    ]
-    candidates += [
-        (1 / float(f"{1 / size:.{d}e}"), size / 10**d / 30)
-        for d in range(5)
-        if size / 10**d > 1e4 * error
-    ]
-    best = 0.0, value
-    for number, spacing in candidates:
+        return best
+    for number, spacing in _nice_numbers_near(size, error):
         distance = min(abs(number - size) / error, 1e9) ** 2
         if distance < _MOST_EVIDENCE:
-            best = max(
-                best, (2 * math.log(spacing / error / 4) - distance, math.copysign(number, value))
-            )
+            odds = 2 * math.log(spacing / error / 4) - distance
+            best = max(best, (odds, math.copysign(number, value)))
     return best
 
 
+def _nice_numbers_near(size: float, error: float) -> Iterator[tuple[float, float]]:
+    """Named numbers, short decimals and their reciprocals, each with its kind's spacing."""
+    named = _named_numbers()
+    near = bisect.bisect(named, (size, math.inf))
+    yield from named[max(near - 3, 0) : near + 3]
+    unit = 10.0 ** math.floor(math.log10(size))
+    for digits in range(7):
+        if unit / 10**digits > 20 * error:
+            yield float(f"{size:.{digits}e}"), unit / 10**digits / 3
+        if digits < 5 and size / 10**digits > 1e4 * error:
+            yield 1 / float(f"{1 / size:.{digits}e}"), size / 10**digits / 30
+
+
 @functools.cache
-def _named_numbers() -> tuple[list[float], list[float]]:
-    """The numbers in order, and about how far from each lies another that is as simple."""
-    numbers = sorted(exact_numbers().items())
-    rarities = (1, 6, 30)
-    return [value for value, _ in numbers], [
-        value / ((x.ratio.numerator * x.ratio.denominator) ** 1.3 * rarities[abs(x.pi_power)])
-        for value, x in numbers
-    ]
+def _named_numbers() -> list[tuple[float, float]]:
+    """The numbers in order, each with about how far off lies another that is as simple."""
+
+    def rarity(x: Exact) -> float:
+        return float((x.ratio.numerator * x.ratio.denominator) ** 1.3 * (1, 6, 30)[abs(x.pi_power)])
+
+    return sorted((value, value / rarity(exact)) for value, exact in exact_numbers().items())

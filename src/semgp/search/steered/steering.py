@@ -113,10 +113,8 @@ def steer(
         if score > best:
             best, fragment = score, shortlist[entry] if entry >= 0 else -1
             offset = _make_way(bench, compass, constants, k, entry, step * error, error, count)
-            spread = pool.fragments[fragment].spread
-            growth = Growth(
-                site.place, site.multiplies, fragment, step * error / site.norm / spread, offset
-            )
+            step = step * error / site.norm / pool.fragments[fragment].spread
+            growth = Growth(site.place, site.multiplies, fragment, step, offset)
     dots = 3 * _SITES * len(pool.fragments) + sites * (len(shortlist) + 16) * (constants + 3)
     bench.work[0] += dots * (0.014 * count + 2.5) + 0.06 * count * constants**2
     return growth
@@ -130,10 +128,8 @@ def _orthonormalize(bench: Bench, constants: int, rows: Array, count: int) -> fl
     """
     gram, factor, slopes = bench.grams[0], bench.factor, bench.lists[SLOPE_ROWS]
     algebra.cholesky(gram, constants + 1, _RIDGE, factor)
-    weights, total = (
-        address(factor, len(factor) - 1, 0),
-        address(bench.tape, len(bench.tape) - 1, 0),
-    )
+    weights = address(factor, len(factor) - 1, 0)
+    total = address(bench.tape, len(bench.tape) - 1, 0)
     for k in range(constants + 1):
         for j in range(k + 1):
             weights[j] = j == k
@@ -142,14 +138,8 @@ def _orthonormalize(bench: Bench, constants: int, rows: Array, count: int) -> fl
         mix(total, weights[k], last, 0.0, last, count)
         for j in range(k):
             mix(total, 1.0, total, weights[j], address(bench.tape, slopes[j], 0), count)
-        mix(
-            address(rows, _BASIS + k if k < constants else _RESIDUAL, 0),
-            1.0,
-            total,
-            0.0,
-            total,
-            count,
-        )
+        out = address(rows, _BASIS + k if k < constants else _RESIDUAL, 0)
+        mix(out, 1.0, total, 0.0, total, count)
     return float(factor[constants, constants])
 
 
@@ -170,9 +160,8 @@ def _aim(
     raw = address(bench.tape, len(bench.tape) - 1, 0)
     value = operand(formula, site.place, sandbox.inputs, sandbox.start, bench.tape)
     factor = value if site.multiplies else Operand(value.row, 0.0, 1.0)
-    _scaled_product(
-        raw, address(bench.tape, bench.lists[ADJOINT_ROWS, site.place], 0), factor, count
-    )
+    adjoint = address(bench.tape, bench.lists[ADJOINT_ROWS, site.place], 0)
+    _scaled_product(raw, adjoint, factor, count)
     site.norm = math.sqrt(dot(raw, raw, count))
     if not 1e-150 < site.norm < 1e150:
         site.norm = 0.0
@@ -195,10 +184,8 @@ def _aim(
 @compiled
 def _screen(pool: Pool, compass: Compass, count: int) -> None:
     """For each fragment and site: <r, u*g>, <u, u*g> and |u*g|^2."""
-    along, squared = (
-        adjacent_rows(compass.rows, _U_RESIDUAL),
-        adjacent_rows(compass.rows, _U_SQUARED),
-    )
+    along = adjacent_rows(compass.rows, _U_RESIDUAL)
+    squared = adjacent_rows(compass.rows, _U_SQUARED)
     for first in range(0, len(pool.fragments), TILE):
         values = adjacent_rows(pool.values, first)
         put_tile(compass.rough, first, 0, algebra.tile_dots(values, along, count), False)
@@ -217,9 +204,8 @@ def _shortlist(pool: Pool, rough: Array, k: int, shortlist: Array, stream: Array
     for place in range(len(pool.fragments)):
         sums, fragment = address(rough, place, k), pool.fragments[place]
         variance = sums[2 * _SITES] * 1.0001 - sums[_SITES] ** 2
-        score = (
-            sums[0] ** 2 / (variance * (fragment.size + _JOINING_NODES)) * (0.3 + uniform(stream))
-        )
+        price = variance * (fragment.size + _JOINING_NODES)
+        score = sums[0] ** 2 / price * (0.3 + uniform(stream))
         if fragment.length and score > scores[group]:
             scores[group], shortlist[group] = score, place
         group = group + 1 if group + 1 < len(shortlist) else 0
@@ -248,10 +234,8 @@ def _judge(
             put_tile(exact, i, j, tile, False)
     best, winner, step = compass.sites[k].pull ** 2 * uniform(stream), -1, 0.0
     for entry in range(len(shortlist)):
-        sums, fragment = (
-            address(compass.rough, shortlist[entry], k),
-            pool.fragments[shortlist[entry]],
-        )
+        fragment = pool.fragments[shortlist[entry]]
+        sums = address(compass.rough, shortlist[entry], k)
         novel = sums[2 * _SITES]
         for j in range(constants + 1):
             novel -= exact[entry, j] ** 2

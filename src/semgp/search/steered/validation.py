@@ -55,14 +55,7 @@ class Validation:
         for fold, front in zip(folds, fronts, strict=True):
             rows = fold.unseen[fold.unseen < self.problem.rows]
             if len(rows):
-                unseen = self.problem.subset(rows)
-                outputs = {
-                    size: outputs_of(formula, unseen)[: len(rows)]
-                    for size, formula in front.items()
-                }
-                table = np.array([holder(outputs, size) for size in self.sizes])
-                table[0] = fold.island.level
-                table = np.where(np.abs(table) < 1e150, table, 1e150)
+                table = self._outputs_by_size(front, fold.island.level, rows)
                 self._raw[:, rows] += table
                 self._clamped[:, rows] += table.clip(*output_range(fold.island.problem))
                 visits[rows] += 1
@@ -83,9 +76,8 @@ class Validation:
         best = losses[self.mean(losses).argmin()]
         chosen = next(k for k, row in enumerate(losses) if self.certainty(row, best) <= patience)
         nearby = slice(np.searchsorted(self.sizes, 1.5 * self.sizes[chosen], "right"))
-        raw, clamped = (
-            self.mean(self._losses(each[nearby])) for each in (self._raw, self._clamped)
-        )
+        raw = self.mean(self._losses(self._raw[nearby]))
+        clamped = self.mean(self._losses(self._clamped[nearby]))
         gain = float(np.mean(1 - (clamped + 1e-300) / (raw + 1e-300)))
         return Verdict(int(self.sizes[chosen]), boldness, losses[chosen], gain)
 
@@ -113,6 +105,13 @@ class Validation:
         gap = float(self.mean(gaps / scale))
         error = math.sqrt(self.mean((gaps / scale - gap) ** 2 * self.problem.weights))
         return gap / (error + 1e-12)
+
+    def _outputs_by_size(self, front: Front, level: float, rows: Array) -> Array:
+        unseen = self.problem.subset(rows)
+        outputs = {size: outputs_of(x, unseen)[: len(rows)] for size, x in front.items()}
+        table = np.array([holder(outputs, size) for size in self.sizes])
+        table[0] = level
+        return np.where(np.abs(table) < 1e150, table, 1e150)
 
     def _shrunk(self, boldness: float) -> Array:
         return self._losses(self._clamped[0] + boldness * (self._clamped - self._clamped[0]))

@@ -10,12 +10,12 @@ from typing import NamedTuple
 import numpy as np
 
 from semgp.compiled.jit import compiled, kernel
-from semgp.compiled.memory import Array, Record, on_stack
+from semgp.compiled.memory import Array, on_stack
 from semgp.compiled.streams import subkey, uniform
 from semgp.compiled.team import claim, finish_and_claim
 from semgp.search.gsgp.records import Birth
 from semgp.search.problem import Problem
-from semgp.search.selection import fittest, improves, tournament
+from semgp.search.selection import first_parent, improves, tournament
 from semgp.search.tree import genes as gene
 from semgp.search.tree.genes import Desk
 from semgp.search.trees import BARE, Shape, ramped_shape
@@ -98,17 +98,13 @@ def breed(
     slot = claim(tickets)
     while slot >= 0:
         child = new.members[slot]
+        first = second = slot
         if generation:
             stream[0] = subkey(subkey(settings.seed, generation), slot)
-            first, second = _vary(
-                settings, problem, old, slot, child, new.genes[slot], desk, stream
-            )
-        else:
-            first = second = slot
+            first, second = _vary(settings, problem, old, new, slot, desk, stream)
         made = new.genes[slot, : child.length]
-        child.loss = (
-            losses[first] if child.birth == Birth.COPY else gene.loss_on(problem, made, desk)
-        )
+        is_copy = child.birth == Birth.COPY
+        child.loss = losses[first] if is_copy else gene.loss_on(problem, made, desk)
         child.size = gene.written_size(made, problem.leaf_sizes)
         child.improved = improves(child.loss, losses[first], losses[second])
         slot = finish_and_claim(tickets)
@@ -119,17 +115,15 @@ def _vary(
     settings: Settings,
     problem: Problem,
     old: Population,
+    new: Population,
     slot: int,
-    child: Record,
-    out: Array,
     desk: Desk,
     stream: Array,
 ) -> tuple[int, int]:
     """Return the parents. An offspring that would be too deep gives way to its first parent."""
+    child, out = new.members[slot], new.genes[slot]
     losses, draw = old.members["loss"], uniform(stream) if slot else 1.0
-    first = second = (
-        tournament(losses, settings.tournament_size, stream) if slot else fittest(losses)
-    )
+    first = second = first_parent(losses, slot, settings.tournament_size, stream)
     host, child.length = old.genes[first, : old.members[first].length], 0
     if draw < settings.p_crossover + settings.p_mutation and slot:
         crosses = draw < settings.p_crossover
@@ -161,16 +155,8 @@ def _recombine(
     length, nearest = 0, math.inf
     for attempt in range(1 if guide == Guide.SUBTREE else settings.tries):
         start, end = gene.random_subtree(host, stream)
-        if crosses:
-            first, last = gene.random_subtree(donor, stream)
-            graft = donor[first:last]
-        else:
-            shape = Shape(settings.init_depth, False, BARE)
-            graft = desk.spare[
-                : gene.random_tree(
-                    subkey(stream[0], 0), shape, problem.leaf_sizes, desk.nodes, desk.spare
-                )
-            ]
+        first, last = _draw_graft(settings, problem, donor, crosses, desk, stream)
+        graft = (donor if crosses else desk.spare)[first:last]
         if guide < Guide.SIMILAR:
             length = gene.splice(host, start, end, graft, settings.max_depth, out)
             if guide == Guide.DRIVEN and length and _is_new(problem, out[:length], desk):
@@ -181,19 +167,26 @@ def _recombine(
         gap = gene.distance(problem, desk.samples, 0, 1)
         is_fit = low < gap < (high if guide == Guide.SIMILAR else nearest)
         if is_fit or attempt == 0:
-            length, nearest = (
-                gene.splice(host, start, end, graft, settings.max_depth, out),
-                gap if is_fit else nearest,
-            )
+            length = gene.splice(host, start, end, graft, settings.max_depth, out)
+            nearest = gap if is_fit else nearest
         if is_fit and guide == Guide.SIMILAR:
             break
     return length
 
 
 @compiled
+def _draw_graft(
+    settings: Settings, problem: Problem, donor: Array, crosses: bool, desk: Desk, stream: Array
+) -> tuple[int, int]:
+    """Where a subtree lies in the donor or, for a mutation, a new tree in the desk's spare."""
+    if crosses:
+        return gene.random_subtree(donor, stream)
+    key, shape = subkey(stream[0], 0), Shape(settings.init_depth, False, BARE)
+    return 0, gene.random_tree(key, shape, problem.leaf_sizes, desk.nodes, desk.spare)
+
+
+@compiled
 def _is_new(problem: Problem, genes: Array, desk: Desk) -> bool:
     gene.sample(problem, genes, desk, 2)
-    return (
-        min(gene.distance(problem, desk.samples, 2, 0), gene.distance(problem, desk.samples, 2, 1))
-        > _SAME
-    )
+    from_host = gene.distance(problem, desk.samples, 2, 0)
+    return min(from_host, gene.distance(problem, desk.samples, 2, 1)) > _SAME

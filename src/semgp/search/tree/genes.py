@@ -121,12 +121,10 @@ def splice(host: Array, start: int, end: int, graft: Array, max_depth: int, out:
         return 0
     depths, height = on_stack(_STACK, np.int64), 0
     for place in range(length):
-        is_graft = start <= place < start + len(graft)
-        out[place] = (
-            graft[place - start]
-            if is_graft
-            else host[place if place < start else place + len(host) - length]
-        )
+        if start <= place < start + len(graft):
+            out[place] = graft[place - start]
+        else:
+            out[place] = host[place if place < start else place + len(host) - length]
         if out[place] < 0:
             height -= 2
         depths[height] = max(depths[height], depths[height + 1]) + 1 if out[place] < 0 else 0

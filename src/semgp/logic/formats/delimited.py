@@ -1,0 +1,58 @@
+"""Truth tables as CSV."""
+
+from collections.abc import Sequence
+
+from semgp.errors import InputError, check_known
+from semgp.logic.formats.cubes import INPUT_CODES, listed_table, parse_cubes
+from semgp.logic.table import TruthTable
+from semgp.tables.text import delimited_rows, sniff
+
+_SPELLINGS = {"0": ("false", "f", "0.0"), "1": ("true", "t", "1.0"), "-": ("", "?")}
+_SYMBOLS = {word: symbol for symbol, words in _SPELLINGS.items() for word in words}
+
+
+def read_csv(text: str, outputs: int | Sequence[str]) -> TruthTable:
+    stripped = ((line, [x.strip() for x in row]) for line, row in delimited_rows(text, sniff(text)))
+    rows = {line: cells for line, cells in stripped if any(cells)}
+    names, width, start = _layout(rows)
+    chosen = _output_columns(outputs, names, width)
+    order, inputs = [k for k in range(width) if k not in chosen] + chosen, width - len(chosen)
+    cubes = {line: _cube(line, cells, order) for line, cells in rows.items() if line >= start}
+    ordered = [names[k] for k in order] if names else []
+    parsed = parse_cubes(cubes, inputs, len(chosen))
+    return listed_table(parsed, ordered[:inputs] or None, ordered[inputs:] or None)
+
+
+def _symbols(cells: list[str]) -> list[str]:
+    return [_SYMBOLS.get(cell.lower(), cell) for cell in cells]
+
+
+def _layout(rows: dict[int, list[str]]) -> tuple[list[str], int, int]:
+    """The columns' names if there are any, their number, and the line where the data starts."""
+    of_bits = (k for k, x in rows.items() if len(x) > 1 and set(_symbols(x)) <= INPUT_CODES.keys())
+    if (first := next(of_bits, None)) is None:
+        raise InputError("no row is made of 0, 1 and -; is it a PLA, .truth or CSV truth table?")
+    width = len(rows[first])
+    for line, cells in rows.items():
+        if line < first and len(cells) == width and all(cells):
+            return cells, width, line + 1
+    return [], width, first
+
+
+def _cube(line: int, cells: list[str], order: list[int]) -> str:
+    symbols = _symbols(cells)
+    if len(symbols) != len(order) or max(map(len, symbols)) > 1:
+        raise InputError(f"line {line} is not {len(order)} cells of 0, 1 or -")
+    return "".join(symbols[k] for k in order)
+
+
+def _output_columns(outputs: int | Sequence[str], names: list[str], width: int) -> list[int]:
+    if isinstance(outputs, int):
+        chosen = list(range(width - outputs, width))
+    else:
+        wanted = [outputs] if isinstance(outputs, str) else outputs
+        check_known("column", wanted, names)
+        chosen = [names.index(name) for name in wanted]
+    if not 0 < len(chosen) < width:
+        raise InputError(f"of its {width} columns, from 1 to {width - 1} can be outputs")
+    return chosen
