@@ -7,8 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from semgp import InputError
-from semgp.tables.read import Reading, read_sheet
+from semgp import InputError, read_table
 from semgp.tables.write import to_csv
 
 CLEAN = pd.DataFrame(
@@ -33,8 +32,7 @@ def in_memory(write):
 def read(folder, content, **reading):
     path = folder / "table"
     path.write_bytes(content if isinstance(content, bytes) else content.encode())
-    sheet = read_sheet(path, Reading(**reading))
-    return sheet.typed(sheet.cells.columns).reset_index(drop=True)
+    return read_table(path, **reading)
 
 
 SAVED = {

@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from semgp.estimators.tree import TreeGPRegressor
     from semgp.model.model import Model
     from semgp.model.storage import load
+    from semgp.tables.read import read_table
 
 __version__ = "0.1.0"
 __all__ = [
@@ -25,6 +26,7 @@ __all__ = [
     "TreeGPRegressor",
     "UndefinedWarning",
     "load",
+    "read_table",
 ]
 
 # Names are imported on first use, so that the command line starts without Numba or scikit-learn.
@@ -40,6 +42,7 @@ _HOMES = {
     "TreeGPRegressor": "estimators.tree",
     "UndefinedWarning": "errors",
     "load": "model.storage",
+    "read_table": "tables.read",
 }
 
 

@@ -8,9 +8,11 @@ import numpy as np
 import pandas as pd
 
 from semgp.cli.options import names_in
-from semgp.errors import InputError, unknown
+from semgp.errors import InputError, check_known
 from semgp.estimators.training import notes_on_missing_targets
 from semgp.tables.read import Reading, read_sheet
+from semgp.tables.sheet import Sheet
+from semgp.tables.spelling import TRUTH, notes_on_case, usual_spellings
 
 TASKS = ("regression", "classification")
 _MOST_NUMBERED_CLASSES = 10
@@ -18,13 +20,13 @@ _CLASS_WORDS = re.compile(r"(?i)(?<![a-z])(class|label|category|type|species|gro
 
 
 class Choice(NamedTuple):
-    """Which columns to use, and how. Each list is a string with commas."""
+    """Which columns to use, and how. A string in a list may hold several names."""
 
     target: str | None = None
     task: str | None = None
-    features: str | None = None
-    drop: str | None = None
-    categorical: str | None = None
+    features: list[str] | None = None
+    drop: list[str] | None = None
+    categorical: list[str] | None = None
 
 
 class Dataset(NamedTuple):
@@ -35,45 +37,60 @@ class Dataset(NamedTuple):
 
 
 def load_dataset(path: Path, choice: Choice, reading: Reading) -> Dataset:
-    if choice.task not in (None, *TASKS):
-        raise unknown("task", str(choice.task), TASKS)
+    check_known("task", filter(None, [choice.task]), TASKS)
     sheet = read_sheet(path, reading)
-    known = list(sheet.cells.columns)
-    wanted, dropped, categorical = (names_in(text, known) for text in choice[2:])
-    kept = [name for name in known if name not in dropped]
-    target = choice.target or next((name for name in reversed(kept) if name not in wanted), "")
-    names = [name for name in wanted or known if name != target and name not in dropped]
+    wanted, dropped, categorical = (names_in(texts, sheet.names) for texts in choice[2:])
+    target = choice.target or _default_target(sheet, {*wanted, *dropped})
+    names = [name for name in wanted or sheet.names if name not in (target, *dropped)]
     if not names or not target or sheet.cells.empty:
         raise InputError(f"{path} needs a row of data, a target column and at least one other")
-    try:
-        y = sheet.typed([target], categorical)[target]
-    except InputError:
-        if choice.task != "classification" or target not in known:
-            raise
-        y = sheet.typed([target], [target])[target]
-    X, notes, has_target = sheet.typed(names, categorical), list(sheet.notes), y.notna()
-    notes += notes_on_missing_targets(has_target, target)
-    notes += [
-        f"Column {name!r} looks like a row number. It is used; --drop leaves it out."
-        for name in names
-        if _counts_rows(X[name])
-    ]
+    y, X = _target(sheet, target, categorical, choice.task), sheet.typed(names, categorical)
+    has_target = y.notna()
+    notes = [*sheet.notes, *notes_on_missing_targets(has_target, target), *_notes_on_numbering(X)]
     X, y = X[has_target], y[has_target]
     if y.empty:
         raise InputError(f"column {target!r} is empty; choose another --target")
     task = choice.task or _infer_task(y)
-    if task == "classification" and y.dtype.kind == "f" and (y % 1 == 0).all():
-        is_truth = sheet.cells[target].astype(str).str.lower().isin(["true", "false"]).any()
-        y = y.astype(bool if is_truth else int)
-    return Dataset(X, y, task, notes)
+    return Dataset(X, _labels(y, sheet, notes) if task == "classification" else y, task, notes)
 
 
-def _counts_rows(column: pd.Series) -> bool:
-    return (
-        column.dtype.kind in "iuf"
-        and len(column) >= 10
-        and bool((column.diff().iloc[1:] == 1).all())
-    )
+def _default_target(sheet: Sheet, excluded: set[str]) -> str:
+    last = next((name for name in reversed(sheet.names) if name not in excluded), "")
+    if last and sheet.cells[last].dtype == "str" and sheet.cells[last].isna().mean() > 0.5:
+        raise InputError(f"the last column, {last!r}, is mostly empty; name the --target")
+    return last
+
+
+def _target(sheet: Sheet, name: str, categorical: list[str], task: str | None) -> pd.Series:
+    """Classes may mix numbers and words."""
+    try:
+        return sheet.typed([name], categorical)[name]
+    except InputError:
+        if task != "classification":
+            raise
+        return sheet.typed([name], [name])[name]
+
+
+def _labels(y: pd.Series, sheet: Sheet, notes: list[str]) -> pd.Series:
+    if y.dtype.kind == "f" and (y % 1 == 0).all():
+        first_cell = str(sheet.cells.at[y.index[0], y.name])
+        return y.astype(bool if first_cell.lower() in TRUTH else int)
+    counts = y.value_counts().to_dict()
+    if not all(isinstance(label, str) for label in counts):
+        return y
+    usual = usual_spellings(counts)
+    notes += notes_on_case(str(y.name), usual)
+    return y.astype("str").map(usual)
+
+
+def _notes_on_numbering(X: pd.DataFrame) -> list[str]:
+    numbers = X.select_dtypes("number", exclude="timedelta")
+    starts_so = numbers.loc[:, (numbers.iloc[:10].diff() == 1).sum() == 9]
+    return [
+        f"Column {name!r} looks like a row number. It is used; --drop leaves it out."
+        for name, column in starts_so.items()
+        if (column.diff().iloc[1:] == 1).all()
+    ]
 
 
 def _infer_task(y: pd.Series) -> str:
@@ -88,9 +105,6 @@ def _infer_task(y: pd.Series) -> str:
     peak = counts.argmax()
     has_one_peak = (np.diff(counts[: peak + 1]) >= 0).all() and (np.diff(counts[peak:]) <= 0).all()
     is_rating = has_one_peak and counts.max() >= 3 * counts.min()
-    is_numbering = (
-        len(counts) <= _MOST_NUMBERED_CLASSES
-        and y.min() in (-1, 0, 1)
-        and np.ptp(y) < len(counts) + 2
-    )
+    is_few = len(counts) <= _MOST_NUMBERED_CLASSES
+    is_numbering = is_few and y.min() in (-1, 0, 1) and np.ptp(y) < len(counts) + 2
     return "classification" if is_numbering and not is_rating else "regression"

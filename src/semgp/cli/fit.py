@@ -6,14 +6,12 @@ from typing import Annotated
 import typer
 
 from semgp.cli import options
-from semgp.files import check_writable, write_atomically
+from semgp.files import write_atomically
 
 
 def fit(
     data: options.Data,
-    target: Annotated[
-        str | None, typer.Option(metavar="COLUMN", help="What to predict; by default the last.")
-    ] = None,
+    target: options.Target = None,
     method: Annotated[
         str, typer.Option(metavar="NAME", help="steered, gsgp, slim or tree.")
     ] = "steered",
@@ -21,9 +19,11 @@ def fit(
         str | None,
         typer.Option(metavar="NAME", help="regression or classification; by default inferred."),
     ] = None,
-    features: Annotated[str | None, options.columns_option("Use only these.")] = None,
-    drop: Annotated[str | None, options.columns_option("Leave these out.")] = None,
-    categorical: Annotated[str | None, options.columns_option("Read these as categories.")] = None,
+    features: Annotated[list[str] | None, options.columns_option("Use only these.")] = None,
+    drop: options.Dropped = None,
+    categorical: Annotated[
+        list[str] | None, options.columns_option("Read these as categories.")
+    ] = None,
     seconds: options.Seconds = None,
     seed: options.Seed = 0,
     jobs: options.Jobs = -1,
@@ -42,10 +42,13 @@ def fit(
     header: options.Header = None,
     sheet: options.SheetName = None,
 ) -> None:
-    """Find a formula for a table, and score it on rows that the search did not see."""
-    check_writable(output, data)
-    check_writable(report, data, output)
-    check_writable(checkpoint, data, output, report)
+    """Find a formula for a table.
+
+    It is scored on rows that the search did not see.
+    """
+    options.check_output(output, data)
+    options.check_output(report, data, output)
+    options.check_output(checkpoint, data, output, report)
     from semgp.cli import fitting
     from semgp.cli.dataset import Choice, load_dataset
     from semgp.estimators.methods import make_estimator
@@ -59,5 +62,7 @@ def fit(
     print(fitting.as_json(result) if as_json else fitting.as_text(result))
     if report:
         write_atomically(report, fitting.as_page(result))
-    if output and not as_json:
+    if not output:
+        options.note_unsaved("model")
+    elif not as_json:
         print(f"\nSaved to {output}")

@@ -1,5 +1,6 @@
 """The work behind `semgp fit`: a model from all the rows, then an honest score."""
 
+import contextlib
 import dataclasses
 import json
 import math
@@ -39,15 +40,16 @@ def fit_dataset(estimator: FormulaEstimator, data: Dataset, output: Path | None)
     if output:  # Now, so that nothing that happens while scoring can lose it.
         model.save(output)
     estimator.max_time = seconds and seconds * (1 - _MODEL_SHARE_OF_TIME)
-    assessment = None if estimator.interrupted_ else assess(estimator, data.X, data.y)
+    assessment = None
+    with contextlib.suppress(KeyboardInterrupt):
+        assessment = None if estimator.interrupted_ else assess(estimator, data.X, data.y)
     if assessment:
         held_out = {f"held_out_{name}": x for name, x in assessment.scores["formula"].items()}
         model = dataclasses.replace(model, scores={**model.scores, **held_out})
         if output:
             model.save(output)
-    training = score(
-        data.y.to_numpy(), outputs_of(model, data.X), getattr(estimator, "classes_", None)
-    )
+    classes = getattr(estimator, "classes_", None)
+    training = score(data.y.to_numpy(), outputs_of(model, data.X), classes)
     return Result(model, data, training, assessment, estimator.history_)
 
 
@@ -89,6 +91,7 @@ def as_page(result: Result) -> str:
 
 def as_json(result: Result) -> str:
     model, data, training, assessment, _ = result
+    counts = confusion(assessment) if assessment and model.classes else None
     summary = {
         "task": data.task,
         "target": model.target,
@@ -99,9 +102,7 @@ def as_json(result: Result) -> str:
         "rows": len(data.y),
         "train": training,
         "held_out": assessment and {"rows": len(assessment.actual), **assessment.scores},
-        "confusion": confusion(assessment).to_numpy().tolist()
-        if assessment and model.classes
-        else None,
+        "confusion": None if counts is None else counts.to_numpy().tolist(),
         "notes": data.notes,
         "settings": model.settings,
     }

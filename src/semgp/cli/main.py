@@ -13,9 +13,15 @@ import typer
 
 import semgp
 from semgp.cli import export, fit, predict, show, study, synth
+from semgp.cli.options import tell
 from semgp.errors import InputError, UndefinedWarning
 
-app = typer.Typer(add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
+app = typer.Typer(
+    add_completion=False,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
 for command in (fit.fit, predict.predict, show.show, export.export, synth.synth, study.study):
     app.command()(command)
 
@@ -35,16 +41,18 @@ def run(arguments: Sequence[str] | None = None) -> int:
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("default", UndefinedWarning)
-            warnings.showwarning = lambda message, *_, **__: _tell("warning", message)
+            warnings.showwarning = lambda message, *_, **__: tell("warning", message)
             return app(arguments, prog_name="semgp", standalone_mode=False) or 0
     except typer.TyperException as error:
-        _tell("error", f"{error.format_message()} See semgp --help.")
+        context = getattr(error, "ctx", None)
+        command = context.command_path if context else "semgp"
+        tell("error", f"{error.format_message().rstrip('.')}; see {command} --help")
     except InputError as error:
-        _tell("error", error)
+        tell("error", error)
     except OSError as error:
-        _tell("error", f"{error.filename}: {error.strerror}" if error.filename else error)
+        tell("error", f"{error.filename}: {error.strerror}" if error.filename else error)
     except MemoryError:
-        _tell("error", "out of memory; use fewer rows, or a smaller population or size")
+        tell("error", "out of memory; use fewer rows, or a smaller population or size")
     return 2
 
 
@@ -57,7 +65,3 @@ def main() -> None:
         sys.stdout.reconfigure(errors="backslashreplace")
     sys.set_int_max_str_digits(0)  # Sizes are exact.
     sys.exit(run())
-
-
-def _tell(kind: str, message: object) -> None:
-    print(f"semgp: {kind}: {' '.join(str(message).split())}", file=sys.stderr)

@@ -9,13 +9,31 @@ import typer
 
 import semgp
 from semgp.errors import InputError, check_known
-from semgp.files import write_atomically
+from semgp.files import check_writable, write_atomically
 
 if TYPE_CHECKING:
     from semgp.model.model import Model
 
+
+def output_option(what: str) -> Any:
+    return typer.Option("--output", "-o", metavar="FILE", help=f"Write {what} here.")
+
+
+def columns_option(purpose: str) -> Any:
+    return typer.Option(
+        metavar="COLUMNS", help=f"{purpose} Separate names with commas, or repeat it."
+    )
+
+
+Target = Annotated[
+    str | None, typer.Option(metavar="COLUMN", help="What to predict; by default the last.")
+]
+Dropped = Annotated[list[str] | None, columns_option("Leave these out.")]
 Data = Annotated[Path, typer.Argument(metavar="DATA", help="A table, one row a case.")]
 ModelFile = Annotated[Path, typer.Argument(metavar="MODEL", help="A file from `semgp fit -o`.")]
+SavedFile = Annotated[
+    Path, typer.Argument(metavar="MODEL", help="A saved model, or a circuit in .json or .blif.")
+]
 Seconds = Annotated[
     float | None, typer.Option("--time", metavar="SECONDS", help="Search for this long.")
 ]
@@ -23,7 +41,11 @@ Seed = Annotated[int, typer.Option(metavar="N", min=0, help="The same seed gives
 Jobs = Annotated[int, typer.Option(metavar="N", help="Cores to use; -1 for all.")]
 Assignments = Annotated[
     list[str] | None,
-    typer.Option("--set", metavar="NAME=VALUE", help="A setting of the method. May be repeated."),
+    typer.Option(
+        "--set",
+        metavar="NAME=VALUE",
+        help="A parameter of the method; may be repeated. A wrong name lists them.",
+    ),
 ]
 Size = Annotated[
     int | None, typer.Option(metavar="N", help="Use the front's best formula of at most N nodes.")
@@ -39,24 +61,35 @@ Header = Annotated[
 SheetName = Annotated[str | None, typer.Option(metavar="NAME", help="The workbook's sheet.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
 
+_BINARY_TABLES = (".xlsx", ".xls", ".ods", ".parquet", ".gz")
+_TEXT_TABLES = (".csv", ".tsv")
 _WORDS = {"true": True, "false": False, "none": None}
 
 
-def output_option(what: str) -> Any:
-    return typer.Option("--output", "-o", metavar="FILE", help=f"Write {what} here.")
-
-
-def columns_option(purpose: str) -> Any:
-    return typer.Option(metavar="COLUMNS", help=f"{purpose} Separate names with commas.")
-
-
-def names_in(text: str | None, known: list[str]) -> list[str]:
+def names_in(texts: list[str] | None, known: list[str]) -> list[str]:
     """A name may itself hold a comma."""
-    if not text:
-        return []
-    names = [text] if text in known else [name.strip() for name in text.split(",")]
+    lists = ([text] if text in known else text.split(",") for text in texts or () if text)
+    names = list(dict.fromkeys(name.strip() for each in lists for name in each))
     check_known("column", names, known)
     return names
+
+
+def check_output(path: Path | None, *sources: Path | None, holds_table: bool = False) -> None:
+    """A name must not promise another format, least of all that of the user's own data."""
+    check_writable(path, *sources)
+    ending = path.suffix.lower() if path else ""
+    if ending in _BINARY_TABLES or (ending in _TEXT_TABLES and not holds_table):
+        content = "CSV text" if holds_table else "no table"
+        raise InputError(f"{path} would hold {content}; choose another ending than {ending}")
+
+
+def tell(kind: str, message: object) -> None:
+    print(f"semgp: {kind}: {' '.join(str(message).split())}", file=sys.stderr)
+
+
+def note_unsaved(what: str) -> None:
+    if sys.stderr.isatty():
+        tell("note", f"the {what} was not saved; -o FILE keeps it")
 
 
 def deliver(content: str | bytes, output: Path | None) -> None:
@@ -65,6 +98,13 @@ def deliver(content: str | bytes, output: Path | None) -> None:
     else:
         sys.stdout.buffer.write(content.encode() if isinstance(content, str) else content)
         sys.stdout.flush()
+
+
+def holds_circuit(path: Path) -> bool:
+    if not path.is_file():  # A pipe can be read only once.
+        return False
+    with path.open("rb") as file:
+        return path.suffix.lower() == ".blif" or b'"semgp-circuit"' in file.read(40)
 
 
 def load_model(path: Path, size: int | None) -> "Model":

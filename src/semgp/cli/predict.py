@@ -4,14 +4,13 @@ from pathlib import Path
 from typing import Annotated
 
 from semgp.cli import options
-from semgp.files import check_writable
 
 
 def predict(
     model: options.ModelFile,
     data: options.Data,
     output: Annotated[Path | None, options.output_option("the CSV")] = None,
-    keep: Annotated[str | None, options.columns_option("Carry these along.")] = None,
+    keep: Annotated[list[str] | None, options.columns_option("Carry these along.")] = None,
     size: options.Size = None,
     encoding: options.Encoding = None,
     decimal: options.Decimal = None,
@@ -19,8 +18,11 @@ def predict(
     header: options.Header = None,
     sheet: options.SheetName = None,
 ) -> None:
-    """Write a CSV with a column `prediction`, one row for each row of the table."""
-    check_writable(output, model, data)
+    """Use a model on a table.
+
+    Writes a CSV with a column `prediction`, and a row for each row of the table.
+    """
+    options.check_output(output, model, data, holds_table=True)
     from semgp.cli.predicting import predictions
     from semgp.tables.read import Reading, read_sheet
     from semgp.tables.write import to_csv

@@ -5,44 +5,50 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from semgp.cli.options import names_in
-from semgp.errors import InputError
+from semgp.cli.options import names_in, tell
+from semgp.errors import InputError, listed
 from semgp.model.classes import probabilities
+from semgp.model.columns import UNSEEN, Column, check_present
+from semgp.model.encoding import labels_in
 from semgp.model.model import Model
-from semgp.tables.read import Sheet
+from semgp.tables.sheet import Sheet
 
 
-def predictions(model: Model, sheet: Sheet, keep: str | None) -> pd.DataFrame:
+def predictions(model: Model, sheet: Sheet, keep: list[str] | None) -> pd.DataFrame:
     """The kept columns as they were written, the prediction, and the chance of each class."""
-    kept = sheet.cells[names_in(keep, list(sheet.cells.columns))]
-    is_named = set(model.variables) <= set(sheet.cells.columns)
-    if not is_named and not (model.by_name and sheet.has_header):
-        sheet = _by_position(model, sheet)
-    for name in set(model.variables) - set(sheet.cells.columns):
-        raise InputError(f"the data has no column {name!r}, which the formula needs")
-    texts = [column.name for column in model.columns if column.kind == "category"]
-    X = sheet.typed(model.variables, set(texts) & set(model.variables))
-    model = replace(model, by_name=True)
-    X = X if model.variables else np.zeros((len(X), len(model.columns)))
+    kept = sheet.as_written(names_in(keep, sheet.names))
+    X = _inputs(model, sheet) if model.variables else np.zeros((len(kept), len(model.columns)))
+    scores = replace(model, by_name=True).decision_function(X)
+    results = {"prediction": model.classify(scores) if model.classes else scores}
     if model.classes:
-        scores = model.decision_function(X)
-        chances = {
-            f"probability_{label}": x
-            for label, x in zip(model.classes, probabilities(scores).T, strict=True)
-        }
-        results = {"prediction": model.classify(scores), **chances}
-    else:
-        results = {"prediction": model.predict(X)}
-    for name in results.keys() & set(kept.columns):
-        raise InputError(f"column {name!r} cannot be kept, as the output has one of that name")
+        chances = zip(model.classes, probabilities(scores).T, strict=True)
+        results |= {f"probability_{label}": chance for label, chance in chances}
+    if clashes := results.keys() & kept.columns:
+        raise InputError(f"column {min(clashes)!r} cannot be kept: the output has one of that name")
     return kept.assign(**results)
+
+
+def _inputs(model: Model, sheet: Sheet) -> pd.DataFrame:
+    if not (set(model.variables) <= set(sheet.names) or (model.by_name and sheet.has_header)):
+        sheet = _by_position(model, sheet)
+    check_present(model.variables, sheet.names)
+    used = [model.columns[k] for k in model.graph.columns]
+    categories = [column for column in used if column.kind == "category"]
+    labels = sheet.as_written([column.name for column in categories])
+    for column in categories:
+        _point_out_unseen(column, labels[column.name])
+    values = sheet.typed([column.name for column in used if column.kind != "category"])
+    return pd.concat([values, labels], axis=1)
 
 
 def _by_position(model: Model, sheet: Sheet) -> Sheet:
     """Where either side has no names. A last column may be the target."""
-    width, names = sheet.cells.shape[1], [column.name for column in model.columns]
-    if width not in (len(names), len(names) + 1):
-        raise InputError(
-            f"the model reads {len(names)} columns by position, but the data has {width}"
-        )
-    return replace(sheet, cells=sheet.cells.iloc[:, : len(names)].set_axis(names, axis=1))
+    width, count = len(sheet.names), len(model.columns)
+    if width not in (count, count + 1):
+        raise InputError(f"the model reads {count} columns by position, but the data has {width}")
+    return sheet.renamed([column.name for column in model.columns])
+
+
+def _point_out_unseen(column: Column, cells: pd.Series) -> None:
+    if new := [repr(label) for label in labels_in(cells)[1] if column.code(label) == UNSEEN]:
+        tell("warning", f"column {column.name!r} has values unseen in training: {listed(new, 5)}")

@@ -32,7 +32,10 @@ def synth(
     ] = None,
     as_json: options.AsJson = False,
 ) -> None:
-    """Build a small circuit for a truth table. The status is 1 if tdf or gsgp finds none."""
+    """Build a small circuit for a truth table.
+
+    The exit status is 1 if tdf or gsgp finds none.
+    """
     check_writable(output, table)
     from semgp.logic import TruthTable
     from semgp.logic.formats.circuits import kind_of
@@ -59,6 +62,8 @@ def synth(
         print(*_summary(result, circuit, solved, len(truth), output), sep="\n")
     if not solved:
         raise typer.Exit(1)
+    if not output:
+        options.note_unsaved("circuit")
 
 
 def _method(name: str, settings: dict[str, Any]) -> Any:

@@ -78,7 +78,8 @@ class FormulaEstimator(BaseEstimator):  # type: ignore[misc]
 
     def _checked(self, X: Any) -> Any:
         check_is_fitted(self)
-        if hasattr(X, "columns") or any(column.kind != "number" for column in self.model_.columns):
+        is_numeric = all(column.kind == "number" for column in self.model_.columns)
+        if hasattr(X, "columns") or isinstance(X, str | Path) or not is_numeric:
             return X
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", "X .* feature names")

@@ -9,7 +9,7 @@ from sklearn.utils.class_weight import compute_class_weight
 
 from semgp.compiled.memory import Array
 from semgp.errors import InputError
-from semgp.estimators.features import check_range
+from semgp.estimators.columns import check_range
 from semgp.estimators.training import Training, checked_weights, flat_target, target_name
 
 MAX_CLASSES = 100

@@ -24,9 +24,9 @@ class Rows(NamedTuple):
 
 
 def canonical_rows(matrix: Array, target: Array, weights: Array) -> Rows:
-    groups = _hash_rows(matrix, np.zeros(len(matrix), np.int64))
+    groups = row_hashes(matrix)
     # Two distinct rows among ten million share a 63-bit hash about once in 200,000 tables.
-    keys = _hash_rows(target[:, None], groups.copy())
+    keys = row_hashes(target[:, None], groups)
     order = np.flatnonzero(weights)
     order = order[keys[order].argsort()]
     starts = np.flatnonzero(np.diff(keys[order], prepend=-1))
@@ -36,7 +36,9 @@ def canonical_rows(matrix: Array, target: Array, weights: Array) -> Rows:
     return Rows(places, np.add.reduceat(weights[order], starts), groups[places])
 
 
-def _hash_rows(matrix: Array, hashes: Array) -> Array:
+def row_hashes(matrix: Array, earlier: Array | None = None) -> Array:
+    """`earlier` are the hashes of other columns of the same rows."""
+    hashes = np.zeros(len(matrix), np.int64) if earlier is None else earlier.copy()
     step = 1 + _CHUNK_CELLS // matrix.shape[1]
     for start in range(0, len(matrix), step):
         chunk = np.add(matrix[start : start + step], 0.0, order="C")  # -0.0 becomes 0.0.

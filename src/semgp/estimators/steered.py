@@ -158,6 +158,9 @@ class SemanticRegressor(Regressor, _SteeredMethod):
 
     loss: str = "squared"
 
+    def _training(self, X: Any, y: Any, sample_weight: Any) -> Training:
+        return super()._training(X, y, sample_weight).without_rare_gaps()
+
     def _loss_kind(self) -> LossKind:
         return LossKind[self.loss.upper()]
 

@@ -1,7 +1,7 @@
 """A user's training data, checked and made ready for a search."""
 
 import hashlib
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -10,14 +10,19 @@ from sklearn.utils import column_or_1d
 
 from semgp.compiled.memory import Array, require_memory
 from semgp.errors import InputError
-from semgp.estimators.features import check_range, features_of, read_columns
+from semgp.estimators.columns import check_range, read_columns
+from semgp.estimators.features import features_of
 from semgp.estimators.rows import Rows, canonical_rows
 from semgp.expr.evaluate import Program
 from semgp.expr.graph import Expr, Graph
+from semgp.expr.operators import Op
 from semgp.model.columns import Column, frame_names, to_matrix
 from semgp.model.encoding import encode
 from semgp.search.losses import LossKind
 from semgp.search.problem import Problem, with_padding
+
+_FEWEST_GAPS_TO_LEARN_FROM = 10
+_MOST_SPARED_SHARE = 0.15  # Of the rows.
 
 
 @dataclass(frozen=True)
@@ -51,8 +56,20 @@ class Training:
         notes += notes_on_missing_targets(has_target, name)
         target, by_name = target[counted], frame_names(X) is not None
         rows = canonical_rows(matrix, target, weights[counted])
-        features = features_of(matrix, columns, rows.places, rows.weights)
+        features = features_of(matrix, columns, rows)
         return cls(matrix, rows, target[rows.places], columns, name, by_name, features, notes)
+
+    def without_rare_gaps(self) -> "Training":
+        """A few rows with a filled-in value teach nothing, and would hide a law from the rest."""
+        gappy = np.array([x.operands[0].value for x in self.features if x.op is Op.EMPTY], int)
+        gaps = np.isnan(self.matrix[:, gappy])[self.rows.places]
+        kept = ~gaps[:, gaps.sum(axis=0) < _FEWEST_GAPS_TO_LEARN_FROM].any(axis=1)
+        if kept.all() or np.mean(~kept) > _MOST_SPARED_SHARE:
+            return self
+        rows = Rows(*(each[kept] for each in self.rows))
+        note = f"{np.sum(~kept)} row(s) with an empty cell were set aside, too few to learn from."
+        features, notes = features_of(self.matrix, self.columns, rows), [*self.notes, note]
+        return replace(self, rows=rows, target=self.target[kept], features=features, notes=notes)
 
     def encoded(self, X: Any) -> Array:
         """Other rows, as `matrix` holds these."""

@@ -64,8 +64,14 @@ def _result(model: Model, scores: list[str]) -> str:
 
 
 def _test(place: str, column: Column, code: int) -> str:
-    test = f"IF(EXACT({place},{_literal(column.levels[code] or '')}),1,0)"
-    return test if None in column.levels else f'IF({place}="",NA(),{test})'
+    label, level = f"TRIM({place})", column.levels[code]
+    listed = _literal("|".join(["", *column.empty_texts, ""]))
+    is_empty = f'ISNUMBER(FIND("|"&{label}&"|",{listed}))'
+    if level is None:
+        return f"IF({is_empty},1,0)"
+    key = label if column.is_cased else f"LOWER({label})"
+    wanted = _literal(re.sub(" +", " ", column.key(level)))  # As TRIM leaves it.
+    return f"IF({is_empty},{0 if None in column.levels else 'NA()'},IF(EXACT({key},{wanted}),1,0))"
 
 
 def _literal(value: Any) -> str:

@@ -80,7 +80,7 @@ def listing(graph: Graph, language: Language) -> Listing:
 def _tests(graph: Graph, language: Language) -> dict[int, str]:
     if language.test is None:
         return {}
-    return {place: language.test(*test) for place, test in graph.category_tests().items()}
+    return {place: language.test(*test) for place, test in graph.category_tests.items()}
 
 
 def _joined(op: Op, template: str, operands: list[_Part], language: Language) -> _Part:

@@ -4,7 +4,7 @@ Its input `X` has the model's columns in order. Each category column that the fo
 instead a further input of strings, named as the column, with "" for an empty cell.
 """
 
-import math
+import re
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -13,7 +13,7 @@ import numpy as np
 from semgp.errors import InputError
 from semgp.export.listing import unused_prefix
 from semgp.expr.operators import OPERATORS, Op
-from semgp.model.columns import Column
+from semgp.model.columns import UNSEEN, Column
 from semgp.model.model import Model
 
 try:
@@ -75,7 +75,7 @@ def write(model: Model) -> bytes:
             return str(OPERATORS[op].onnx(net, *operands))
         column = model.columns[int(value)]
         if column.kind == "category":
-            return _codes(net, column)
+            return _codes(net, column, model.graph.tested_levels(int(value)))
         return net.Gather(table, net.constant(int(value)), axis=1)
 
     rows, across = net.Shape(table, end=1), net.constant([1])
@@ -95,14 +95,18 @@ def write(model: Model) -> bytes:
     return bytes(built.SerializeToString())
 
 
-def _codes(net: _Network, column: Column) -> str:
+def _codes(net: _Network, column: Column, tested: set[int]) -> str:
     if column.name in ("X", "prediction", "probabilities"):
         raise InputError(f"ONNX has its own use for the name {column.name!r}; rename that column")
-    cells, codes = net.declare(net.graph.input, column.name, _STRING), net.constant(-1.0)
-    known = {"": math.nan} | {level or "": k for k, level in enumerate(column.levels)}
-    for level, code in known.items():
-        codes = net.Where(net.Equal(cells, net.constant(np.array(level, object))), code, codes)
-    return codes
+    cells, codes = net.declare(net.graph.input, column.name, _STRING), net.constant(float(UNSEEN))
+
+    def where(pattern: str, code: float, otherwise: str) -> str:
+        return net.Where(net.RegexFullMatch(cells, pattern=f" *(?:{pattern}) *"), code, otherwise)
+
+    for key, code in column.codes.items():
+        if code in tested:
+            codes = where(("" if column.is_cased else "(?i)") + re.escape(key), code, codes)
+    return where("|".join(map(re.escape, column.empty_texts)), column.empty_code, codes)
 
 
 def _classify(net: _Network, scores: str, taint: str, classes: Sequence[Any]) -> None:

@@ -25,16 +25,18 @@ def days(values):
 """,
     "category": '''
 
-def codes(values, levels):
-    """Each value's place among the levels: -1 if it is new, and NaN if it is newly empty."""
-    places = {None: np.nan} | {level: k for k, level in enumerate(levels)}
+def codes(values, levels, empty_texts, empty_code, is_cased):
+    """Each value's place among the levels, or -1 if it is new."""
 
-    def label(x):
+    def code(x):
         if x is None or str(x) == "<NA>" or x != x:
-            return None
-        return str(x).removesuffix(".0") if isinstance(x, (float, np.floating)) else str(x)
+            return empty_code
+        label = str(x).removesuffix(".0") if isinstance(x, (float, np.floating)) else str(x)
+        if (label := label.strip(" ")) in empty_texts:
+            return empty_code
+        return levels.get(label if is_cased else label.lower(), -1)
 
-    return np.array([places.get(label(x), -1) for x in values], float)
+    return np.array([code(x) for x in values], float)
 ''',
 }
 _VALUES = '''
@@ -92,5 +94,6 @@ def write(model: Model) -> str:
 def _reader(column: Column) -> str:
     values = f"columns[{column.name!a}]"
     if column.kind == "category":
-        return f"codes({values}, {column.levels!a})"
+        empty = f"{column.empty_texts!a}, float('{column.empty_code}')"
+        return f"codes({values}, {column.codes!a}, {empty}, {column.is_cased})"
     return f"days({values})" if column.kind == "date" else f"np.asarray({values}, float)"

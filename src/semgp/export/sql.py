@@ -5,11 +5,10 @@ Named parts are worked out in steps, each a materialised table, or engines would
 
 import collections
 from collections.abc import Iterator
-from typing import Any
 
 from semgp.errors import InputError
 from semgp.export.listing import Language, Listing, listing, unused_prefix
-from semgp.model.columns import Column
+from semgp.export.sql_cells import identifier, is_readable, literal, value_of
 from semgp.model.model import Model
 
 MAX_STEPS, MAX_WIDTH = 900, 1900  # Just inside DuckDB's limit on depth and SQLite's on columns.
@@ -24,9 +23,8 @@ def write(model: Model) -> str:
     language = Language(
         "sql",
         number=_number,
-        column=lambda k: _reader(model.columns[k]),
+        column=lambda k: value_of(model.columns[k], model.graph.tested_levels(k)),
         temporary=lambda k: f"{prefix}{k}",
-        test=lambda k, code: _test(model.columns[k], code),
         longest=60,
         names_leaves=True,
         cheap=4,  # Naming every small shared part would carry thousands of columns along.
@@ -34,7 +32,22 @@ def write(model: Model) -> str:
     result = listing(model.graph, language)
     scores = [f"{prefix}alue{k}" for k in range(len(result.outputs))]
     selections = [*_steps(result, prefix), ["*", *map("{} AS {}".format, result.outputs, scores)]]
-    return _query(selections, _results(model, scores))
+    conditions = [f"ABS({score}) <= {_LARGEST}" for score in scores]
+    used = (model.columns[k] for k in model.graph.columns)
+    if checks := [is_readable(column) for column in used if column.kind != "category"]:
+        conditions.append(flag := f"{prefix}alid")
+        selections[0].append(f"{_all_of(checks)} AS {flag}")
+        for selection in selections[1:]:
+            selection += [] if "*" in selection else [flag]
+    return _query(selections, _results(model, scores, " AND ".join(conditions)))
+
+
+def _all_of(conditions: list[str]) -> str:
+    """Bracketed in halves, as engines limit the depth of an expression."""
+    if len(conditions) <= 50:
+        return "\n      AND ".join(conditions)
+    half = len(conditions) // 2
+    return f"({_all_of(conditions[:half])}) AND ({_all_of(conditions[half:])})"
 
 
 def _query(selections: list[list[str]], results: list[str]) -> str:
@@ -74,55 +87,21 @@ def _steps(result: Listing, prefix: str) -> Iterator[list[str]]:
         alive += [number for number, _ in by_step[step]]
 
 
-def _results(model: Model, scores: list[str]) -> list[str]:
-    is_defined = " AND ".join(f"ABS({score}) <= {_LARGEST}" for score in scores)
+def _results(model: Model, scores: list[str], is_defined: str) -> list[str]:
     if not model.classes:
         return [f"CASE WHEN {is_defined} THEN {scores[0]} END AS prediction"]
     scores = [f"-{scores[0]}", scores[0]] if len(scores) == 1 else scores
     choices = []
     for k, (score, label) in enumerate(zip(scores, model.classes, strict=True)):
         beats_the_rest = " AND ".join(f"{score} >= {other}" for other in scores[k + 1 :])
-        choices.append(f"WHEN {beats_the_rest or '1 = 1'} THEN {_literal(label)}")
+        choices.append(f"WHEN {beats_the_rest or '1 = 1'} THEN {literal(label)}")
     results = {"prediction": f"CASE {' '.join(choices)} END"}
     odds = [f"1e0 / (1 + EXP(CASE WHEN {x} < -700 THEN 700 ELSE -({x}) END))" for x in scores]
     for share, label in zip(odds, model.classes, strict=True):
-        results[_name(f"probability_{label}")] = f"{share} / ({' + '.join(odds)})"
+        results[identifier(f"probability_{label}")] = f"{share} / ({' + '.join(odds)})"
     return [f"CASE WHEN {is_defined} THEN {text} END AS {name}" for name, text in results.items()]
 
 
 def _number(value: float) -> str:
     """With an exponent, so that no engine takes it for an integer or a decimal."""
     return repr(value) if "e" in repr(value) else repr(value).removesuffix(".0") + "e0"
-
-
-def _name(name: str) -> str:
-    return '"' + name.replace('"', '""') + '"'
-
-
-def _literal(value: Any) -> str:
-    return "'" + value.replace("'", "''") + "'" if isinstance(value, str) else str(value).upper()
-
-
-def _reader(column: Column) -> str:
-    """Unqualified, SQLite would take a missing column's name for a string."""
-    if column.kind == "number":
-        return f"CAST(data.{_name(column.name)} AS DOUBLE PRECISION)"
-
-    # The engines share no date function, but both can spell a date in the ISO way.
-    def part(start: int, length: int = 2) -> str:
-        digits = f"SUBSTR(CAST(data.{_name(column.name)} AS VARCHAR), {start}, {length})"
-        return f"CAST(NULLIF({digits}, '') AS DOUBLE PRECISION)"
-
-    winter = f"(CASE WHEN {part(6)} < 3 THEN 1 ELSE 0 END)"
-    year = f"({part(1, 4)} - {winter})"
-    leap_days = f"FLOOR({year} / 4) - FLOOR({year} / 100) + FLOOR({year} / 400)"
-    day = f"FLOOR((153 * ({part(6)} + 12 * {winter} - 3) + 2) / 5) + {part(9)}"
-    seconds = f"COALESCE(({part(12)} * 60 + {part(15)}) * 60 + COALESCE({part(18, 9)}, 0), 0)"
-    return f"365 * {year} + {leap_days} + {day} - 719469 + {seconds} / 86400e0"
-
-
-def _test(column: Column, code: int) -> str:
-    cell, level = f"data.{_name(column.name)}", column.levels[code]
-    test = f"{cell} IS NULL" if level is None else f"CAST({cell} AS VARCHAR) = {_literal(level)}"
-    otherwise = "ELSE" if None in column.levels else f"WHEN {cell} IS NOT NULL THEN"
-    return f"CASE WHEN {test} THEN 1e0 {otherwise} 0e0 END"

@@ -95,6 +95,7 @@ class Graph:
             )
         return [results[k] for k in self.outputs]
 
+    @functools.cached_property
     def category_tests(self) -> dict[int, tuple[int, int]]:
         """For each node that tests a category, its column and the level's place."""
         places = np.flatnonzero(self.nodes["op"] == Op.IS)
@@ -102,6 +103,9 @@ class Graph:
         levels = self.nodes[self.nodes["right"][places]]
         tests = zip(columns["left"].tolist(), map(int, levels["shift"]), strict=True)
         return dict(zip(places.tolist(), tests, strict=True))
+
+    def tested_levels(self, column: int) -> set[int]:
+        return {code for k, code in self.category_tests.values() if k == column}
 
     @functools.cached_property
     def sizes(self) -> list[int]:

@@ -10,6 +10,8 @@ from dataclasses import dataclass, field
 from enum import IntEnum
 from typing import Any
 
+import numpy as np
+
 from semgp.compiled import elementary
 from semgp.compiled.lanes import Lanes, Number
 from semgp.expr import ranges
@@ -91,6 +93,11 @@ def _power_slopes(a: Lanes, b: Lanes, v: Lanes) -> tuple[Number, ...]:
 def _either_slopes(a: Lanes, _: Lanes, v: Lanes) -> tuple[Number, ...]:
     first = _one_if(v.equals(a), a)
     return first, 1 - first
+
+
+def _opaque(sympy: Any, name: str, numeric: Callable[..., Any]) -> Any:
+    """SymPy's own symbols are never NaN, so it would simplify a test for that away."""
+    return sympy.Function(name, _imp_=staticmethod(lambda *cells: numeric(*cells)[()]))
 
 
 OPERATORS: dict[Op, Operator] = {
@@ -366,7 +373,7 @@ OPERATORS: dict[Op, Operator] = {
         arity=2,
         value=lambda a, b: a.replace(a.is_nan(), b),
         text="fill({0}, {1})",
-        sympy=lambda s, a, b: s.Piecewise((b, s.Ne(a, a, evaluate=False)), (a, True)),
+        sympy=lambda s, a, b: _opaque(s, "fill", lambda x, y: np.where(x != x, y, x))(a, b),
         onnx=lambda g, a, b: g.Where(g.IsNaN(a), b, a),
         spellings={
             "python": "np.where(np.isnan({0}), {1}, {0})",
@@ -380,7 +387,7 @@ OPERATORS: dict[Op, Operator] = {
         arity=1,
         value=lambda a, _: _one_if(a.is_nan(), a),
         text="[{0} is empty]",
-        sympy=lambda s, a: s.Piecewise((1, s.Ne(a, a, evaluate=False)), (0, True)),
+        sympy=lambda s, a: _opaque(s, "is_empty", lambda x: np.where(x != x, 1, 0))(a),
         onnx=lambda g, a: g.Where(g.IsNaN(a), 1, 0),
         spellings={
             "python": "(1.0*np.isnan({0}))",
@@ -400,6 +407,7 @@ OPERATORS: dict[Op, Operator] = {
         spellings={
             "python": "np.where(np.isnan({0}), np.nan, {0} == {1})",
             "c": "(isnan({0}) ? NAN : {0} == {1})",
+            "sql": "(CASE WHEN {0} = {1} THEN 1e0 WHEN {0} <> {1} THEN 0e0 END)",
         },
     ),
 }

@@ -1,16 +1,21 @@
 """The columns that a model reads, and how a user's table becomes their numbers."""
 
+import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
 
-from semgp.errors import InputError
+from semgp.errors import InputError, check_distinct
+from semgp.tables.spelling import MISSING_TEXT
 
 Matrix = NDArray[np.float64]
 Kind = Literal["number", "date", "category"]
+
+UNSEEN = -1
 
 
 @dataclass(frozen=True)
@@ -24,6 +29,35 @@ class Column:
     kind: Kind = "number"
     levels: tuple[str | None, ...] = ()
     """None is the empty cell, if training had one."""
+
+    @cached_property
+    def is_cased(self) -> bool:
+        """Case counts only where it tells two levels apart. Spaces round a label never count."""
+        return len({level and level.lower() for level in self.levels}) < len(self.levels)
+
+    @cached_property
+    def empty_texts(self) -> tuple[str, ...]:
+        """The labels that stand for an empty cell."""
+        if None in self.levels:
+            return tuple(text for text in MISSING_TEXT if text not in self.levels)
+        return tuple(text for text in MISSING_TEXT if self.key(text) not in self.codes)
+
+    @cached_property
+    def codes(self) -> dict[str, int]:
+        """Each level's place, under its `key`."""
+        return {self.key(level): k for k, level in enumerate(self.levels) if level is not None}
+
+    @cached_property
+    def empty_code(self) -> float:
+        return self.levels.index(None) if None in self.levels else math.nan
+
+    def key(self, label: str) -> str:
+        return label.strip(" ") if self.is_cased else label.strip(" ").lower()
+
+    def code(self, label: str | None) -> float:
+        if label is None or label.strip(" ") in self.empty_texts:
+            return self.empty_code
+        return self.codes.get(self.key(label), UNSEEN)
 
 
 def frame_names(table: Any) -> list[str] | None:
@@ -46,16 +80,17 @@ def to_matrix(
     frame = encoding.as_frame(table)
     if names is None:
         _check_shape(np.shape(table), columns)
-    places = {name: k for k, name in enumerate(names or [column.name for column in columns])}
-    matrix = np.zeros((len(frame), len(columns)), order="F")
-    for k in needed:
-        name = columns[k].name
-        if name not in places:
-            raise InputError(f"the data has no column {name!r}, which the formula needs")
-        if names and len(places) < len(names) and names.count(name) > 1:
-            raise InputError(f"the data has two columns named {name!r}; rename one")
-        matrix[:, k] = encoding.encode(frame.iloc[:, places[name]], columns[k])
-    return matrix
+    names = names or [column.name for column in columns]
+    wanted = {columns[k].name: k for k in needed}
+    check_present(wanted, names)
+    check_distinct("columns", (name for name in names if name in wanted))
+    places = {name: k for k, name in enumerate(names)}
+    return encoding.encode_frame(frame, columns, {k: places[name] for name, k in wanted.items()})
+
+
+def check_present(needed: Iterable[str], names: Iterable[str]) -> None:
+    if absent := set(needed).difference(names):
+        raise InputError(f"the data has no column {min(absent)!r}, which the formula needs")
 
 
 def _check_shape(shape: tuple[int, ...], columns: Sequence[Column]) -> None:

@@ -1,5 +1,8 @@
 """Frames' columns as numbers."""
 
+import os
+from collections import Counter
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -9,13 +12,14 @@ from semgp.errors import InputError
 from semgp.model.columns import Column, Kind, Matrix
 from semgp.tables.cells import Conventions, interpret
 
-UNSEEN = -1.0
 _EPOCH, _DAY = pd.Timestamp(0), pd.Timedelta(days=1)
 
 
 def as_frame(table: Any) -> pd.DataFrame:
     if isinstance(table, pd.DataFrame):
         return table
+    if isinstance(table, str | os.PathLike):
+        raise InputError(f"expected a table, not a name; use semgp.read_table({str(table)!r:.80})")
     return table.to_pandas() if hasattr(table, "to_pandas") else pd.DataFrame(table)
 
 
@@ -41,15 +45,40 @@ def label_of(value: Any) -> str:
 def labels_in(series: pd.Series) -> tuple[Any, list[str | None]]:
     """Each row's place among the distinct labels, and those."""
     codes, distinct = pd.factorize(series, use_na_sentinel=False)
-    return codes, [None if pd.isna(value) else label_of(value) for value in distinct]
+    pairs = zip(distinct, pd.isna(distinct), strict=True)
+    return codes, [None if is_gap else label_of(value) for value, is_gap in pairs]
+
+
+def label_counts(series: pd.Series) -> Counter[str]:
+    """Without spaces round them, and with "" for an empty cell."""
+    counts: Counter[str] = Counter()
+    codes, labels = labels_in(series)
+    for label, count in zip(labels, np.bincount(codes).tolist(), strict=True):
+        counts[(label or "").strip(" ")] += count
+    return counts
+
+
+def numeric_places(frame: pd.DataFrame) -> set[int]:
+    return {k for k, kind in enumerate(frame.dtypes) if kind.kind in "biuf"}
+
+
+def encode_frame(
+    frame: pd.DataFrame, columns: Sequence[Column], sources: Mapping[int, int]
+) -> Matrix:
+    """`sources` gives the frame's place for each column that is needed. The others are 0."""
+    matrix, numeric = np.zeros((len(frame), len(columns)), order="F"), numeric_places(frame)
+    # A call to pandas for each column would be most of the time on a wide table.
+    plain = {k: x for k, x in sources.items() if x in numeric and columns[k].kind == "number"}
+    matrix[:, list(plain)] = frame.iloc[:, list(plain.values())].to_numpy(float, na_value=np.nan)
+    for k in (k for k in sources if k not in plain):
+        matrix[:, k] = encode(frame.iloc[:, sources[k]], columns[k])
+    return matrix
 
 
 def encode(series: pd.Series, column: Column) -> Matrix:
     if column.kind == "category":
         codes, labels = labels_in(series)
-        known: dict[str | None, float] = {None: np.nan}
-        known |= {level: k for k, level in enumerate(column.levels)}
-        values: Matrix = np.array([known.get(label, UNSEEN) for label in labels], float)[codes]
+        values: Matrix = np.array(list(map(column.code, labels)), float)[codes]
         return values
     is_categorical = isinstance(series.dtype, pd.CategoricalDtype)
     kind, series = understood(series.astype(object) if is_categorical else series, column.name)

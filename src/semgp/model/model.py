@@ -168,7 +168,7 @@ class Model:
         for place in np.flatnonzero(nodes["op"] == Op.VARIABLE).tolist():
             if (column := self.columns[nodes["left"][place]]).kind == "date":
                 spelled[place] = f"days({quoted(column.name)})"
-        for place, (k, code) in self.graph.category_tests().items():
+        for place, (k, code) in self.graph.category_tests.items():
             level = self.columns[k].levels[code]
             test = "is empty" if level is None else f"= {_label(level)}"
             spelled[place] = f"[{quoted(self.columns[k].name)} {test}]"

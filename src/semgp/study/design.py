@@ -3,7 +3,7 @@
 import hashlib
 import itertools
 import tomllib
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
@@ -53,8 +53,12 @@ class Study:
         runs: int = 30,
         seed: int = 0,
         test_size: float = 0.3,
+        target: str | None = None,
+        drop: Sequence[str] = (),
     ) -> Self:
-        """`data` is files whose last column is the target, or a mapping to files or pairs (X, y).
+        """`data` is files, or a mapping to files or pairs (X, y).
+
+        In a file the target is the column `target`, or else the last that is not in `drop`.
 
         `methods` is names, or a mapping from labels to names, to any scikit-learn regressor, or
         to settings with the name under "method". `settings` go to each named method that has
@@ -69,7 +73,7 @@ class Study:
         for label, method in labelled.items():
             estimators |= _expand(label, method, settings or {}, known)
         check_known("setting of these methods", settings or {}, sorted(known))
-        tables = {name: _table(source) for name, source in named.items()}
+        tables = {name: _table(source, target, drop) for name, source in named.items()}
         return cls(tables, estimators, runs, seed, test_size)
 
     @classmethod
@@ -79,7 +83,11 @@ class Study:
             given = tomllib.loads(Path(path).read_text("utf-8-sig"))
         except ValueError as error:
             raise InputError(f"cannot read {path}: {error}") from None
-        check_known("entry of a study file", given, ["data", "methods", "settings", *_RULES])
+        check_known(
+            "entry of a study file",
+            given,
+            ["data", "methods", "settings", "target", "drop", *_RULES],
+        )
         given["data"] = [Path(path).parent / name for name in given.get("data", ())]
         settings = given.get("settings", {}) | changes.pop("settings", {})
         return cls.of(**{"methods": (), **given, **changes, "settings": settings})
@@ -116,13 +124,21 @@ def _by_stem(paths: Iterable[PathLike]) -> dict[str, PathLike]:
     return {Path(path).stem: path for path in distinct}
 
 
-def _table(source: Any) -> Table:
-    if isinstance(source, tuple):
-        X, y = as_frame(source[0]), source[1]
-    else:
-        sheet = read_sheet(Path(source))
-        X = sheet.typed(sheet.cells.columns)
-        y = X.pop(X.columns[-1])
+def _read(path: Path, target: str | None, drop: Sequence[str]) -> Table:
+    sheet = read_sheet(path)
+    check_known("column", [*drop, *filter(None, [target])], sheet.names)
+    X = sheet.typed([name for name in sheet.names if name == target or name not in drop])
+    if X.shape[1] < 2:
+        raise InputError(f"{path} needs a target column and at least one other")
+    y = X.pop(target or X.columns[-1])
+    if y.dtype == "str":
+        raise InputError(f"a study needs a numeric target, not {y.name!r} of {path}; set --target")
+    return X, y
+
+
+def _table(source: Any, target_column: str | None, drop: Sequence[str]) -> Table:
+    X, y = source if isinstance(source, tuple) else _read(Path(source), target_column, drop)
+    X = as_frame(X)
     target = pd.Series(numeric_target(flat_target(y), target_name(y)), name=target_name(y))
     if len(X) != len(target) or target.count() < 4:
         raise InputError(f"a study needs 4 or more rows, and a cell of {target.name!r} for each")

@@ -11,6 +11,7 @@ from sklearn.base import clone
 from threadpoolctl import threadpool_limits
 
 from semgp.compiled.jit import compile_clock
+from semgp.compiled.memory import Array
 from semgp.estimators.base import FormulaEstimator
 from semgp.estimators.generational import GenerationalMethod
 from semgp.study.design import Table
@@ -36,8 +37,7 @@ def run_trial(trial: Trial, table: Table, estimator: Any, seed: int, test_size: 
     """The split depends on the run and not on the method, so all methods see the same ones."""
     rng, (X, y) = np.random.default_rng([seed, trial.run]), table
     own_seed = int(rng.integers(2**31))
-    held_out = min(max(round(test_size * len(y)), 1), len(y) - 1)
-    test, train = np.split(rng.permutation(len(y)), [held_out])
+    test, train = _split(X, test_size, rng)
     parts = [(X.iloc[rows], y.iloc[rows]) for rows in (train, test)]
     try:
         estimator = clone(estimator)
@@ -53,6 +53,15 @@ def run_trial(trial: Trial, table: Table, estimator: Any, seed: int, test_size: 
     if estimator.interrupted_:  # Half a run must not pass for a whole one.
         raise KeyboardInterrupt
     return Result(trial, errors[0], errors[1], estimator.model_.size, seconds, estimator.history_)
+
+
+def _split(X: pd.DataFrame, test_size: float, rng: np.random.Generator) -> list[Array]:
+    """A model accepts a gap only in a column where training had one, so one always goes there."""
+    order, gaps = rng.permutation(len(X)), X.isna().to_numpy()
+    count = min(max(round(test_size * len(X)), 1), len(X) - 1)
+    unlearnt = gaps[:, gaps.any(axis=0) & ~gaps[order[count:]].any(axis=0)]
+    is_moved = np.isin(order, unlearnt.argmax(axis=0))
+    return np.split(np.concatenate([order[~is_moved], order[is_moved]]), [count])
 
 
 def _rmse(estimator: Any, X: pd.DataFrame, y: pd.Series) -> float:

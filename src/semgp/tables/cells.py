@@ -9,23 +9,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from semgp.errors import InputError
+from semgp.tables.spelling import MISSING_VALUE, TRUTH
 
-# Among words, only spellings that could hardly be a category mean "missing".
-MISSING_TEXT = ("", "NA", "N/A", "n/a", "NaN", "nan", "NULL", "null", "?", "#N/A", "<NA>", "\\N")
-_MISSING_VALUE = (
-    *(x.lower() for x in MISSING_TEXT),
-    "none",
-    "nil",
-    "missing",
-    "n.a.",
-    "nat",
-    "-",
-    "--",
-    ".",
-    "\u2013",
-    "\u2014",
-)
-_TRUTH = {"true": 1.0, "false": 0.0}
 _CURRENCY = "[$€£¥]"
 _GROUPING = " '\u00a0\u202f\u2019"
 _MONTH = "(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)"
@@ -57,16 +42,15 @@ def _number_pattern(decimal: str) -> str:
 NUMBER_PATTERNS = {mark: _number_pattern(mark) for mark in ".,"}
 
 
-def decimal_marks(text: pd.Series) -> set[str]:
-    """The marks that some cell can only be read with."""
-    cells = _present(text)
+def decimal_marks(text: pd.DataFrame) -> set[str]:
+    """The marks that some cell in a column of numbers can only be read with."""
+    cells = _present(text.melt(var_name="column").set_index("column")["value"])
     dot, comma = (cells.str.fullmatch(pattern) for pattern in NUMBER_PATTERNS.values())
-    if (dot | comma).mean() <= _STRAY_SHARE:
-        return set()
-    return {mark for mark, only in ((".", dot & ~comma), (",", comma & ~dot)) if only.any()}
+    counts = (dot | comma).groupby(level=0).transform("mean") > _STRAY_SHARE
+    return {mark for mark, x in ((".", dot & ~comma), (",", comma & ~dot)) if (x & counts).any()}
 
 
-def plain_numbers(text: pd.Series) -> pd.Series | None:
+def _plain_numbers(text: pd.Series) -> pd.Series | None:
     """The quick way, for a column that holds nothing but numbers as programs write them."""
     try:
         pc.cast(pa.array(text.iloc[:100]), pa.float64())  # Failing on a long column is slow.
@@ -78,56 +62,47 @@ def plain_numbers(text: pd.Series) -> pd.Series | None:
 
 def interpret(text: pd.Series, conventions: Conventions) -> pd.Series:
     """Floats, dates or the text itself. A stray word among numbers or dates is an error."""
-    if conventions.decimal == "." and (numbers := plain_numbers(text)) is not None:
+    if conventions.decimal == "." and (numbers := _plain_numbers(text)) is not None:
         return numbers
     # Each distinct cell is looked at once.
     codes, distinct = pd.factorize(text)
     cells = _present(pd.Series(distinct, name=text.name, dtype="str"))
     counts = np.bincount(codes[codes >= 0], minlength=len(distinct))[cells.index]
-    kinds = [
-        ("numbers", "|".join(NUMBER_PATTERNS.values()), _numbers),
-        ("dates", f"{_YEAR_FIRST}|{_YEAR_LAST}|{_NAMED_MONTH}", _dates),
-        ("true and false", "|".join(_TRUTH), lambda cells, _: cells.map(_TRUTH)),
-    ]
-    for kind, pattern, convert in kinds:
-        fits = cells.str.fullmatch(f"(?:{pattern})").to_numpy(bool)
-        if len(cells) and (
-            counts[fits].sum() <= _STRAY_SHARE * counts.sum() or (kind[0] == "t" and not fits.all())
-        ):
-            continue
-        values = convert(cells[fits], conventions).reindex(cells.index)
-        for code in values.index[values.isna()][:1]:
-            where = conventions.place(int(text.index[np.argmax(codes == code)]))
-            raise InputError(
-                f"column {text.name!r} holds {kind}, but {where} has "
-                f"{distinct[code]!r:.40}; correct or empty that cell, or mark the column as "
-                "categorical"
-            )
-        return pd.Series(
-            values.reindex(range(len(distinct) + 1)).to_numpy()[codes], text.index, name=text.name
+    for kind in _KINDS:
+        fits = cells.str.fullmatch(f"(?:{kind.pattern})").to_numpy(bool)
+        if counts[fits].sum() > kind.share * counts.sum() or fits.all():
+            break
+    else:
+        return text
+    values = kind.convert(cells[fits], conventions).reindex(cells.index)
+    if values.hasnans:
+        code = values.isna().idxmax()
+        where = conventions.place(int(text.index[np.argmax(codes == code)]))
+        raise InputError(
+            f"column {text.name!r} holds {kind.noun}, but {where} has {distinct[code]!r:.40}; "
+            "correct that cell, delete its row, or mark the column as categorical"
         )
-    return text
+    by_code = values.reindex(range(len(distinct) + 1)).to_numpy()  # The last is for gaps.
+    return pd.Series(by_code[codes], text.index, name=text.name, copy=False)
 
 
 def _present(text: pd.Series) -> pd.Series:
     cells = text.dropna().str.strip().str.lower()
-    return cells[~cells.isin(_MISSING_VALUE)]
+    return cells[~cells.isin(MISSING_VALUE)]
 
 
 def _numbers(cells: pd.Series, conventions: Conventions) -> pd.Series:
-    marks = decimal_marks(cells)
+    marks = decimal_marks(cells.to_frame(0))
     decimal = marks.pop() if len(marks) == 1 else conventions.decimal
-    if decimal is None and not marks:
-        for cell in cells[cells.str.contains("[.,]")][:1]:
-            raise InputError(
-                f"in column {cells.name!r}, {cell} could have a decimal mark or a thousands "
-                "separator; say which with --decimal . or --decimal ,"
-            )
+    if decimal is None and not marks and len(marked := cells[cells.str.contains("[.,]")]):
+        raise InputError(
+            f"in column {cells.name!r}, {marked.iloc[0]} could have a decimal mark or a thousands "
+            "separator; say which with --decimal . or --decimal ,"
+        )
     decimal = decimal or "."
     cells = cells[cells.str.fullmatch(NUMBER_PATTERNS[decimal])]
-    bare = cells.str.replace(
-        f"[{_GROUPING}%{',' if decimal == '.' else '.'}]|{_CURRENCY}", "", regex=True
-    )
+    separator = "," if decimal == "." else "."
+    bare = cells.str.replace(f"[{_GROUPING}%{separator}]|{_CURRENCY}", "", regex=True)
     bare = bare.str.replace("\u2212", "-").str.replace(",", ".")
     is_share = cells.str.endswith("%") & ~bare.str.contains("e|inf")
     return bare.where(~is_share, bare + "e-2").astype(float)
@@ -145,14 +120,28 @@ def _dates(cells: pd.Series, conventions: Conventions) -> pd.Series:
                 "day first or month first; say which with --day-first or --month-first"
             )
         day_first = second.max() <= 12
-    cells = cells.str.upper()
-    dates = pd.to_datetime(cells[~is_year_last], format="mixed", utc=True, errors="coerce")
     fits_order = (second if day_first else first) <= 12
-    others = pd.to_datetime(
-        cells[is_year_last][fits_order],
-        format="mixed",
-        dayfirst=bool(day_first),
-        utc=True,
-        errors="coerce",
+    year_last = _parsed_dates(cells[is_year_last][fits_order], bool(day_first))
+    return pd.concat([_parsed_dates(cells[~is_year_last], False), year_last])
+
+
+def _parsed_dates(cells: pd.Series, day_first: bool) -> pd.Series:
+    dates = pd.to_datetime(
+        cells.str.upper(), format="mixed", dayfirst=day_first, utc=True, errors="coerce"
     )
-    return pd.concat([dates.dt.as_unit("us"), others.dt.as_unit("us")]).dt.tz_localize(None)
+    return dates.dt.as_unit("us").dt.tz_localize(None)
+
+
+class _Kind(NamedTuple):
+    noun: str
+    pattern: str
+    convert: Callable[[pd.Series, Conventions], pd.Series]
+    share: float
+    """A column is of this kind if more of its cells than this fit, or all do."""
+
+
+_KINDS = (
+    _Kind("numbers", "|".join(NUMBER_PATTERNS.values()), _numbers, _STRAY_SHARE),
+    _Kind("dates", f"{_YEAR_FIRST}|{_YEAR_LAST}|{_NAMED_MONTH}", _dates, _STRAY_SHARE),
+    _Kind("true and false", "|".join(TRUTH), lambda cells, _: cells.map(TRUTH), 1),
+)

@@ -2,7 +2,7 @@
 
 import csv
 import gzip
-import re
+import io
 import sys
 import zlib
 from collections.abc import Iterator
@@ -14,7 +14,7 @@ import clevercsv
 from semgp.errors import InputError
 
 _LIKELY_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
-_SAMPLE_CHARACTERS, _SAMPLE_LINES = 1 << 17, 30
+_SAMPLE_BYTES, _SAMPLE_LINES = 1 << 17, 30
 
 
 def read_bytes(path: Path) -> bytes:
@@ -26,36 +26,35 @@ def read_bytes(path: Path) -> bytes:
         raise InputError(f"{path} is a damaged gzip file: {error}") from None
 
 
-def decode(data: bytes, encoding: str | None = None) -> str:
+def as_utf8(data: bytes, encoding: str | None = None) -> bytes:
+    """It may start with a byte-order mark."""
     if encoding is not None:
         try:
-            return data.decode(encoding).removeprefix("\ufeff")
+            return data.decode(encoding).encode()
         except (LookupError, UnicodeError) as error:
             raise InputError(f"{error}; check --encoding") from None
     match = charset_normalizer.from_bytes(data, cp_isolation=_LIKELY_ENCODINGS).best()
     if match is None:
         raise InputError("it is not UTF-8, UTF-16 or Windows-1252 text; give its --encoding")
-    return str(match)
+    return data if match.encoding == "utf_8" else str(match).encode()
 
 
 def read_text(path: Path) -> str:
-    return decode(read_bytes(path))
+    return as_utf8(read_bytes(path)).decode("utf-8-sig")
 
 
-def sniff(text: str) -> csv.Dialect:
-    if "\0" in text:
+def sniff_delimiter(data: bytes) -> str:
+    if b"\0" in data:
         raise InputError("it holds a NUL character, so it is not text, or not in this --encoding")
-    lines = text[:_SAMPLE_CHARACTERS].splitlines()[:_SAMPLE_LINES]
+    lines = data[:_SAMPLE_BYTES].decode("utf-8-sig", "ignore").splitlines()[:_SAMPLE_LINES]
     found = clevercsv.Detector().detect("\n".join(lines), delimiters=list(",;\t| "))
-    dialect = csv.excel()
-    dialect.delimiter = (found and found.delimiter) or ","
-    return dialect
+    return (found and found.delimiter) or ","
 
 
-def delimited_rows(text: str, dialect: csv.Dialect) -> Iterator[tuple[int, list[str]]]:
+def delimited_rows(data: bytes, delimiter: str) -> Iterator[tuple[int, list[str]]]:
     """Each row's cells, after the number of the line that it ends on."""
-    lines = (line[0] for line in re.finditer(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+", text))
-    reader = csv.reader(lines, dialect)
+    text = io.TextIOWrapper(io.BytesIO(data), "utf-8-sig", newline="")
+    reader = csv.reader(text, delimiter=delimiter)
     try:
         yield from ((reader.line_num, cells) for cells in reader)
     except csv.Error as error:

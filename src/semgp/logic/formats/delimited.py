@@ -5,14 +5,16 @@ from collections.abc import Sequence
 from semgp.errors import InputError, check_known
 from semgp.logic.formats.cubes import INPUT_CODES, listed_table, parse_cubes
 from semgp.logic.table import TruthTable
-from semgp.tables.text import delimited_rows, sniff
+from semgp.tables.text import delimited_rows, sniff_delimiter
 
 _SPELLINGS = {"0": ("false", "f", "0.0"), "1": ("true", "t", "1.0"), "-": ("", "?")}
 _SYMBOLS = {word: symbol for symbol, words in _SPELLINGS.items() for word in words}
 
 
 def read_csv(text: str, outputs: int | Sequence[str]) -> TruthTable:
-    stripped = ((line, [x.strip() for x in row]) for line, row in delimited_rows(text, sniff(text)))
+    data = text.encode()
+    lines = delimited_rows(data, sniff_delimiter(data))
+    stripped = ((line, [cell.strip() for cell in cells]) for line, cells in lines)
     rows = {line: cells for line, cells in stripped if any(cells)}
     names, width, start = _layout(rows)
     chosen = _output_columns(outputs, names, width)

@@ -16,6 +16,8 @@ from semgp.tables.text import read_text
 def read_truth_table(path: PathLike, outputs: int | Sequence[str] | None) -> TruthTable:
     text, ending = read_text(Path(path)), Path(path).suffix.lower()
     try:
+        if ending == ".blif":
+            raise InputError("it is a circuit, not a truth table; semgp export converts it")
         if ending == ".pla" or re.search(r"(?m)^\s*\.[io]\s", text):
             return read_pla(text)
         return _read_truth(text) if ending == ".truth" else read_csv(text, outputs or 1)

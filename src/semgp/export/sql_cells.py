@@ -1,0 +1,79 @@
+"""Reading cells in SQL. They may be text, as they are in a table imported from a CSV file."""
+
+import math
+from collections.abc import Collection, Iterable
+from typing import Any
+
+from semgp.model.columns import UNSEEN, Column
+from semgp.tables.spelling import MISSING_VALUE, TRUTH
+
+
+def identifier(name: str) -> str:
+    return '"' + name.replace('"', '""') + '"'
+
+
+def literal(value: Any) -> str:
+    return "'" + value.replace("'", "''") + "'" if isinstance(value, str) else str(value).upper()
+
+
+def value_of(column: Column, tested: Collection[int]) -> str:
+    """The number that the formula reads, or NULL for an empty cell."""
+    if column.kind == "category":
+        return _code(column, tested)
+    value = _days(column) if column.kind == "date" else f"CAST({_cell(column)} AS DOUBLE PRECISION)"
+    if _truths(column):
+        words = " ".join(f"WHEN {literal(word)} THEN {x:g}e0" for word, x in TRUTH.items())
+        value = f"CASE LOWER({_text(column)}) {words} ELSE {value} END"
+    return f"CASE WHEN LOWER({_text(column)}) NOT IN {_list(MISSING_VALUE)} THEN {value} END"
+
+
+def is_readable(column: Column) -> str:
+    """SQLite would take 39% for 39 and any word for 0, so such a row must get no prediction."""
+    text = f"LOWER({_text(column)})"
+    is_plain = f"TRIM({text}, '0123456789.e+-') IN ('', 'inf')"
+    is_sound = f"{text} LIKE '____-__-__%'" if column.kind == "date" else is_plain
+    return f"COALESCE({is_sound} OR {text} IN {_list([*MISSING_VALUE, *_truths(column)])}, 1 = 1)"
+
+
+def _truths(column: Column) -> list[str]:
+    return list(TRUTH) if column.kind == "number" and {column.low, column.high} <= {0, 1} else []
+
+
+def _cell(column: Column) -> str:
+    """Unqualified, SQLite would take a missing column's name for a string."""
+    return f"data.{identifier(column.name)}"
+
+
+def _text(column: Column) -> str:
+    return f"TRIM(CAST({_cell(column)} AS VARCHAR))"
+
+
+def _list(texts: Iterable[str]) -> str:
+    return f"({', '.join(map(literal, texts))})"
+
+
+def _code(column: Column, tested: Collection[int]) -> str:
+    text, codes = _text(column), {key: k for key, k in column.codes.items() if k in tested}
+    key = text if column.is_cased else f"LOWER({text})"
+    # SQLite lowers the case of ASCII letters only.
+    for letter in sorted({x for x in "".join(codes) if not x.isascii() and not column.is_cased}):
+        if letter.upper() != letter == letter.upper().lower():
+            key = f"REPLACE({key}, {literal(letter.upper())}, {literal(letter)})"
+    empty = "NULL" if math.isnan(column.empty_code) else column.empty_code
+    cases = [f"WHEN COALESCE({text}, '') IN {_list(column.empty_texts)} THEN {empty}"]
+    cases += [f"WHEN {key} = {literal(label)} THEN {code}" for label, code in codes.items()]
+    return "CASE {}\n      ELSE {} END".format("\n      ".join(cases), UNSEEN)
+
+
+def _days(column: Column) -> str:
+    """The engines share no date function, but both can spell a date in the ISO way."""
+
+    def part(start: int, length: int = 2) -> str:
+        return f"CAST(NULLIF(SUBSTR({_text(column)}, {start}, {length}), '') AS DOUBLE PRECISION)"
+
+    winter = f"(CASE WHEN {part(6)} < 3 THEN 1 ELSE 0 END)"
+    year = f"({part(1, 4)} - {winter})"
+    leap_days = f"FLOOR({year} / 4) - FLOOR({year} / 100) + FLOOR({year} / 400)"
+    day = f"FLOOR((153 * ({part(6)} + 12 * {winter} - 3) + 2) / 5) + {part(9)}"
+    seconds = f"COALESCE(({part(12)} * 60 + {part(15)}) * 60 + COALESCE({part(18, 9)}, 0), 0)"
+    return f"365 * {year} + {leap_days} + {day} - 719469 + {seconds} / 86400e0"

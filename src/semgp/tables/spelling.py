@@ -1,0 +1,41 @@
+"""The several ways in which people write one thing."""
+
+from collections import defaultdict
+from collections.abc import Mapping
+
+# Among words, only spellings that could hardly be a category mean "missing".
+MISSING_TEXT = ("", "NA", "N/A", "n/a", "NaN", "nan", "NULL", "null", "?", "#N/A", "<NA>", "\\N")
+_DASHES = ("-", "--", ".", "\u2013", "\u2014")
+_WORDS = ("none", "nil", "missing", "n.a.", "nat")
+MISSING_VALUE = (*dict.fromkeys(map(str.lower, MISSING_TEXT)), *_WORDS, *_DASHES)
+"""Among numbers and dates, in lower case."""
+TRUTH = {"true": 1.0, "false": 0.0}
+_INITIALS = ({"m", "f"}, {"y", "n"}, {"t", "f"})
+
+
+def usual_spellings(counts: Mapping[str, int]) -> dict[str, str]:
+    """Each label's commonest spelling, among those that differ from it only in case.
+
+    Case is taken to mean something in codes such as Aa and AA, or mW and MW. Then none merge.
+    """
+    groups = defaultdict(list)
+    for label in sorted(counts, key=lambda label: (-counts[label], label)):
+        groups[label.lower()].append(label)
+    twins = [label for group in groups.values() if len(group) > 1 for label in group]
+    are_words = any(len(label) > 2 for label in groups) or set(groups) in _INITIALS
+    merges = are_words and all(map(_is_plainly_cased, twins))
+    return {label: groups[label.lower()][0] if merges else label for label in counts}
+
+
+def notes_on_case(name: str, usual: Mapping[str, str]) -> list[str]:
+    """Names one pair of spellings that were merged, or kept apart."""
+    seen: dict[str, str] = {}
+    for label in sorted(usual):
+        if (twin := seen.setdefault(label.lower(), label)) != label:
+            fate = "count as one" if usual[label] == usual[twin] else "are kept apart"
+            return [f"In column {name!r}, spellings such as {twin!r} and {label!r} {fate}."]
+    return []
+
+
+def _is_plainly_cased(label: str) -> bool:
+    return all(x in (x.lower(), x.upper(), x.capitalize(), x.title()) for x in label.split())
