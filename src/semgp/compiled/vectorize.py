@@ -52,6 +52,15 @@ class Row:
         stored = lanes.cast("fptrunc", self.element) if is_narrower else lanes
         self.builder.store(stored.value, self._at(step), align=1)
 
+    def prefetch(self, start: Lanes, step: Step) -> None:
+        """Ask for a number, counted from `start`, to be in the second-level cache soon."""
+        builder, option = self.builder, ir.IntType(32)
+        pointer = builder.gep(self._pointer, [builder.add(start.value, step.offset)])
+        signature = ir.FunctionType(ir.VoidType(), [pointer.type, option, option, option])
+        function = builder.module.declare_intrinsic("llvm.prefetch.p0", (), signature)
+        for_reading, second_level, of_data = option(0), option(2), option(1)
+        builder.call(function, [pointer, for_reading, second_level, of_data])
+
     def _at(self, step: Step) -> Any:
         vector = ir.VectorType(self.element, step.width)
         start = self.builder.gep(self._pointer, [step.offset])

@@ -3,6 +3,7 @@
 They round exactly as the model's graph does, so a model predicts what its search recorded.
 """
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from semgp.compiled.jit import compiled, inlined, kernel
@@ -12,8 +13,11 @@ from semgp.compiled.team import claim, finish_and_claim
 from semgp.compiled.vectorize import Row, steps, vectorized
 from semgp.expr.evaluate import Operand, evaluate_block, write_out
 from semgp.search.gsgp.records import Birth
-from semgp.search.losses import newton_terms, total_loss
+from semgp.search.losses import Goal, newton_terms, total_loss
 from semgp.search.problem import Problem, goal_at
+
+_CACHED_CELLS = 1 << 21  # Semantics of more cells than this mostly lie in main memory.
+_PIECES, _CACHE_LINE_ROWS = 4, 8
 
 
 class Blocks(NamedTuple):
@@ -28,6 +32,45 @@ class Blocks(NamedTuple):
     """sums[block, offspring]: a loss, or the two terms of a Newton step."""
     scratch: Array
     """One for each thread."""
+
+
+class Block(NamedTuple):
+    """One block, as one thread works on it."""
+
+    nodes: Array
+    inputs: Array
+    start: int
+    length: int
+    scratch: Array
+    rows: Array
+    is_cached: bool
+
+
+@inlined
+def block_at(place: int, thread: int, problem: Problem, blocks: Blocks, nodes: Array) -> Block:
+    start, end, scratch = blocks.starts[place], blocks.starts[place + 1], blocks.scratch[thread]
+    rows, is_cached = blocks.semantics[place], blocks.semantics.size <= _CACHED_CELLS
+    return Block(nodes, problem.inputs, start, end - start, scratch, rows, is_cached)
+
+
+@vectorized()
+def _prefetch(rows: Sequence[Row], start: Lanes, count: Lanes) -> None:
+    for i in steps(count, _CACHE_LINE_ROWS):
+        for row in rows:
+            row.prefetch(start, i)
+
+
+@inlined
+def run_tree(child: Record, which: int, block: Block, needed: tuple[Address, ...]) -> Operand:
+    """Meanwhile the `needed` rows are fetched, in pieces, as asking for more would itself wait."""
+    nodes, inputs, start, count, scratch, _, is_cached = block
+    first, end = child.first[which], child.root[which] + 1
+    for left in range(0 if is_cached else _PIECES, 0, -1):
+        _prefetch(needed, (_PIECES - left) * count // _PIECES, count // _PIECES)
+        last = first + (end - first - 1) // left
+        evaluate_block(nodes, first, last, inputs, start, count, scratch)
+        first = last + 1
+    return evaluate_block(nodes, first, end - 1, inputs, start, count, scratch)
 
 
 @vectorized()
@@ -61,30 +104,29 @@ def breed(
     optimal_step: bool,
 ) -> None:
     """Make each offspring. A mutant whose step is yet to be found holds its direction instead."""
-    scratch = blocks.scratch[thread]
-    block = claim(tickets)
-    while block >= 0:
-        rows, sums, start = blocks.semantics[block], blocks.sums[block], blocks.starts[block]
-        count, goal = blocks.starts[block + 1] - start, goal_at(problem, start)
+    place = claim(tickets)
+    while place >= 0:
+        block, sums = block_at(place, thread, problem, blocks, nodes), blocks.sums[place]
+        rows, count, goal = block.rows, block.length, goal_at(problem, block.start)
         for slot in range(len(offspring)):
             child = offspring[slot]
             if child.birth == Birth.COPY:
                 continue
             out, parent = address(rows, child.row, 0), parent_row(rows, population, child, 0)
-            tree = _tree(child, 0, nodes, problem.inputs, start, count, scratch, rows)
+            tree = _tree(child, 0, block, out)
             if child.birth == Birth.TREE:
                 write_out(out, tree, count)
             elif child.birth == Birth.CROSSOVER:
                 _cross(out, parent, parent_row(rows, population, child, 1), tree, count)
             else:
-                other = _tree(child, 1, nodes, problem.inputs, start, count, scratch, rows)
+                other = _tree(child, 1, block, parent)
                 if optimal_step:
                     _subtract(out, tree.row, other.row, count)
                     sums[slot, 0], sums[slot, 1] = newton_terms(parent, out, goal, count)
                     continue
                 _mutate(out, parent, child.number, tree.row, other.row, count)
             sums[slot, 0] = total_loss(Operand(out, 1.0, 0.0), goal, count)
-        block = finish_and_claim(tickets)
+        place = finish_and_claim(tickets)
 
 
 @kernel
@@ -100,20 +142,28 @@ def choose_steps(blocks: Blocks, offspring: Array, limit: float) -> None:
 def take_steps(
     tickets: Array, _: int, problem: Problem, blocks: Blocks, population: Array, offspring: Array
 ) -> None:
-    zeros = address(blocks.scratch[0], 0, 0)
-    block = claim(tickets)
-    while block >= 0:
+    """In reverse, so that it starts with the blocks that are still in the cache."""
+    task = claim(tickets)
+    while task >= 0:
+        block = len(blocks.sums) - 1 - task
         rows, start = blocks.semantics[block], blocks.starts[block]
         count, goal = blocks.starts[block + 1] - start, goal_at(problem, start)
         for slot in range(len(offspring)):
             child = offspring[slot]
             if child.birth == Birth.MUTATION:
-                out = address(rows, child.row, 0)
-                _mutate(
-                    out, parent_row(rows, population, child, 0), child.number, out, zeros, count
-                )
-                blocks.sums[block, slot, 0] = total_loss(Operand(out, 1.0, 0.0), goal, count)
-        block = finish_and_claim(tickets)
+                out, parent = address(rows, child.row, 0), parent_row(rows, population, child, 0)
+                loss = take_step(out, parent, child.number, blocks.scratch[0], goal, count)
+                blocks.sums[block, slot, 0] = loss
+        task = finish_and_claim(tickets)
+
+
+@inlined
+def take_step(
+    direction: Address, parent: Address, step: float, scratch: Array, goal: Goal, count: int
+) -> float:
+    """Overwrite a direction with the mutant, and return its loss. Scratch row 0 is zeros."""
+    _mutate(direction, parent, step, direction, address(scratch, 0, 0), count)
+    return float(total_loss(Operand(direction, 1.0, 0.0), goal, count))
 
 
 @compiled
@@ -131,19 +181,9 @@ def parent_row(rows: Array, population: Array, child: Record, which: int) -> Add
 
 
 @inlined
-def _tree(
-    child: Record,
-    which: int,
-    nodes: Array,
-    inputs: Array,
-    start: int,
-    count: int,
-    scratch: Array,
-    rows: Array,
-) -> Operand:
+def _tree(child: Record, which: int, block: Block, needed: Address) -> Operand:
     if child.trees[which] < 0:  # Convex crossover: one number for all rows.
-        return Operand(address(scratch, 0, 0), 0.0, child.number)
+        return Operand(address(block.scratch, 0, 0), 0.0, child.number)
     if child.pool_rows[which] >= 0:
-        return Operand(address(rows, child.pool_rows[which], 0), 1.0, 0.0)
-    first, root = child.first[which], child.root[which]
-    return evaluate_block(nodes, first, root, inputs, start, count, scratch)
+        return Operand(address(block.rows, child.pool_rows[which], 0), 1.0, 0.0)
+    return run_tree(child, which, block, (needed,))

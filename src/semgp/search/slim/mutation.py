@@ -8,10 +8,10 @@ from semgp.compiled.memory import Array, address, on_stack
 from semgp.compiled.streams import below, subkey, uniform
 from semgp.compiled.team import claim, finish_and_claim
 from semgp.compiled.vectorize import Row, steps, vectorized
-from semgp.expr.evaluate import Operand, evaluate_block, write_out
+from semgp.expr.evaluate import Operand, write_out
 from semgp.search.gsgp.planning import mark_taken
 from semgp.search.gsgp.records import Birth, Settings
-from semgp.search.gsgp.variation import Blocks, parent_row
+from semgp.search.gsgp.variation import Blocks, block_at, parent_row, run_tree, take_step
 from semgp.search.losses import newton_terms
 from semgp.search.problem import Problem, goal_at
 from semgp.search.selection import first_parent
@@ -67,7 +67,7 @@ def _in_proportion(out: Row, parent: Row, g: Operand, undone: Lanes, count: Lane
 
 
 @kernel
-def aim(
+def breed(
     tickets: Array,
     thread: int,
     problem: Problem,
@@ -78,18 +78,17 @@ def aim(
     multiplies: bool,
     optimal_step: bool,
 ) -> None:
-    """Leave each mutant's direction in its row, for GSGP's `take_steps`."""
-    scratch, block = blocks.scratch[thread], claim(tickets)
-    while block >= 0:
-        rows, sums, start = blocks.semantics[block], blocks.sums[block], blocks.starts[block]
-        count, goal = blocks.starts[block + 1] - start, goal_at(problem, start)
+    """Make each mutant. One whose step is yet to be found holds its direction instead."""
+    place = claim(tickets)
+    while place >= 0:
+        block, sums = block_at(place, thread, problem, blocks, nodes), blocks.sums[place]
+        rows, count, goal = block.rows, block.length, goal_at(problem, block.start)
         for slot in range(len(offspring)):
             child = offspring[slot]
             if child.birth != Birth.MUTATION:
                 continue
             out, parent = address(rows, child.row, 0), parent_row(rows, population, child, 0)
-            first, root = child.first[0], child.root[0]
-            g = evaluate_block(nodes, first, root, problem.inputs, start, count, scratch)
+            g = run_tree(child, 0, block, (out, parent))
             if multiplies:
                 undone = 0.0 if child.trees[1] == INFLATES else -child.number
                 _in_proportion(out, parent, g, undone, count)
@@ -97,7 +96,9 @@ def aim(
                 write_out(out, g, count)
             if optimal_step:
                 sums[slot, 0], sums[slot, 1] = newton_terms(parent, out, goal, count)
-        block = finish_and_claim(tickets)
+            else:
+                sums[slot, 0] = take_step(out, parent, child.number, block.scratch, goal, count)
+        place = finish_and_claim(tickets)
 
 
 @kernel

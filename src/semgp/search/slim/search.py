@@ -45,7 +45,7 @@ class SLIM(GSGP):
         parents = len(self.history), self._population, self._lists, self._problem.leaf_sizes
         mutation.plan(settings, variant, *parents, offspring, self._nodes, self._taken)
         if not self._sweep(
-            mutation.aim, offspring, self._nodes, variant.multiplies, settings.optimal_step
+            mutation.breed, offspring, self._nodes, variant.multiplies, settings.optimal_step
         ):
             return False
         if settings.optimal_step:
@@ -53,8 +53,8 @@ class SLIM(GSGP):
             deflates = offspring["trees"][:, 1] != mutation.INFLATES
             variation.choose_steps(self._blocks, offspring, settings.step)
             np.copyto(offspring["number"], planned, where=deflates)
-        if not self._sweep(variation.take_steps, offspring):
-            return False
+            if not self._sweep(variation.take_steps, offspring):
+                return False
         self._replace()
         longest = mutation.inherit(offspring, self._lists, self._next_lists)
         self._lists, self._next_lists = self._next_lists, self._lists
