@@ -15,12 +15,13 @@ from semgp.expr.parse import parse
 from semgp.expr.simplify import simplify, tree_size
 from semgp.expr.text import to_text
 from semgp.search.losses import LossKind
+from semgp.search.problem import loss_of
 from semgp.search.steered import snapping
 from semgp.search.steered.convert import to_expression, to_formula
 from semgp.search.steered.fitting import CODES, FROM_AFAR, Bench
 from semgp.search.steered.formula import size_of
 from semgp.search.steered.habitat import Island, Workshops, tight_box
-from semgp.search.steered.measure import is_tame, loss_of, newton_model, outputs_of, row_losses
+from semgp.search.steered.measure import is_tame, newton_model, outputs_of, row_losses
 from semgp.search.steered.styles import SEARCHABLE, trend_style
 from semgp.search.steered.tidy import tidy
 

@@ -75,6 +75,8 @@ class Operator:
     operand_bindings: tuple[int, ...] = (0, 0)
     cost: int = 1
     """Time a row, in additions. Budgets count work with it."""
+    proposed: bool = False
+    """Whether the steered search may bring it into a formula. It always has + - and *."""
 
 
 def _divide(a: Lanes, b: Lanes, by_zero: float) -> Lanes:
@@ -134,6 +136,7 @@ OPERATORS: dict[Op, Operator] = {
     ),
     Op.DIV: Operator(
         arity=2,
+        proposed=True,
         value=lambda a, b: _divide(a, b, by_zero=math.nan),
         slopes=lambda a, b, v: (1 / b, -v * (1 / b)),
         bounds=ranges.of_quotient,
@@ -170,6 +173,7 @@ OPERATORS: dict[Op, Operator] = {
     ),
     Op.POW: Operator(
         arity=2,
+        proposed=True,
         value=elementary.power,
         slopes=_power_slopes,
         bounds=ranges.of_power,
@@ -193,6 +197,7 @@ OPERATORS: dict[Op, Operator] = {
     ),
     Op.MIN: Operator(
         arity=2,
+        proposed=True,
         value=lambda a, b: a.replace(~(a <= b) & ~a.is_nan(), b),
         slopes=_either_slopes,
         text="min({0}, {1})",
@@ -208,6 +213,7 @@ OPERATORS: dict[Op, Operator] = {
     ),
     Op.MAX: Operator(
         arity=2,
+        proposed=True,
         value=lambda a, b: a.replace(~(a >= b) & ~a.is_nan(), b),
         slopes=_either_slopes,
         text="max({0}, {1})",
@@ -234,6 +240,7 @@ OPERATORS: dict[Op, Operator] = {
     ),
     Op.SQUARE: Operator(
         arity=1,
+        proposed=True,
         value=lambda a, _: a * a,
         slopes=lambda a, _, v: (a + a,),
         bounds=ranges.turning_at_zero,
@@ -252,6 +259,7 @@ OPERATORS: dict[Op, Operator] = {
     ),
     Op.SQRT: Operator(
         arity=1,
+        proposed=True,
         value=lambda a, _: a.call("sqrt"),
         slopes=lambda a, _, v: (_divide(v.like(0.5), v, by_zero=0),),
         cost=4,
@@ -267,6 +275,7 @@ OPERATORS: dict[Op, Operator] = {
     ),
     Op.EXP: Operator(
         arity=1,
+        proposed=True,
         value=lambda a, _: elementary.exp(a),
         slopes=lambda a, _, v: (v,),
         cost=6,
@@ -277,6 +286,7 @@ OPERATORS: dict[Op, Operator] = {
     ),
     Op.LOG: Operator(
         arity=1,
+        proposed=True,
         value=lambda a, _: elementary.log(a),
         slopes=lambda a, _, v: (1 / a,),
         cost=7,
@@ -293,6 +303,7 @@ OPERATORS: dict[Op, Operator] = {
     ),
     Op.TANH: Operator(
         arity=1,
+        proposed=True,
         value=lambda a, _: elementary.tanh(a),
         slopes=lambda a, _, v: (1 - v * v,),
         cost=7,
@@ -323,6 +334,7 @@ OPERATORS: dict[Op, Operator] = {
     ),
     Op.SIN: Operator(
         arity=1,
+        proposed=True,
         value=lambda a, _: elementary.sin(a),
         slopes=lambda a, _, v: (elementary.cos(a),),
         bounds=ranges.of_wave(peak=math.pi / 2),
@@ -339,6 +351,7 @@ OPERATORS: dict[Op, Operator] = {
     ),
     Op.COS: Operator(
         arity=1,
+        proposed=True,
         value=lambda a, _: elementary.cos(a),
         slopes=lambda a, _, v: (-elementary.sin(a),),
         bounds=ranges.of_wave(peak=0),
@@ -355,6 +368,7 @@ OPERATORS: dict[Op, Operator] = {
     ),
     Op.ABS: Operator(
         arity=1,
+        proposed=True,
         value=lambda a, _: abs(a),
         slopes=lambda a, _, v: (a.like(1).replace(a < 0, -1),),
         bounds=ranges.turning_at_zero,

@@ -1,12 +1,14 @@
 """What a search is asked to fit."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
 
-from semgp.compiled.jit import inlined
+from semgp.compiled.jit import inlined, kernel
 from semgp.compiled.memory import Array, address, aligned_zeros, padded
-from semgp.search.losses import Goal, LossKind
+from semgp.expr.evaluate import Operand
+from semgp.search.losses import Goal, LossKind, total_loss
 
 _TARGET, _WEIGHTS = range(2)
 
@@ -71,3 +73,14 @@ def with_padding(values: Array) -> Array:
 def goal_at(problem: Problem, start: int) -> Goal:
     target = address(problem.labels, _TARGET, start)
     return Goal(target, address(problem.labels, _WEIGHTS, start), problem.loss, problem.threshold)
+
+
+def loss_of(outputs: Array, problem: Problem) -> float:
+    loss = _loss(outputs[None], problem)
+    return math.inf if math.isnan(loss) else loss
+
+
+@kernel
+def _loss(outputs: Array, problem: Problem) -> float:
+    values = Operand(address(outputs, 0, 0), 1.0, 0.0)
+    return float(total_loss(values, goal_at(problem, 0), outputs.shape[1]))

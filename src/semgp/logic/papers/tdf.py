@@ -12,7 +12,7 @@ from typing import Any, NamedTuple, TypeVar
 import numpy as np
 
 from semgp.compiled.memory import Array, require_memory
-from semgp.errors import check_known
+from semgp.errors import InputError, check_known
 from semgp.logic.papers.domains import (
     ARITHMETIC,
     BOOLEAN_FUNCTIONS,
@@ -29,6 +29,7 @@ from semgp.search.budget import Budget
 
 Item = TypeVar("Item")
 
+MAX_GZIP_ROWS = 1 << 17  # Beyond this, one fragment takes so long that no run could be stopped.
 _LONGEST_TEXT = 120
 _RULES = {
     "fragments": whole(1, 10**6),
@@ -58,6 +59,8 @@ def tdf_comp(
     import pandas as pd
 
     check(locals(), _RULES)
+    if score == "gzip" and len(table.inputs) > MAX_GZIP_ROWS:
+        raise InputError(f"gzip scores at most {MAX_GZIP_ROWS:,} rows; use another score or method")
     require_memory(16 * fragments * len(table.inputs), "lower fragments, or use fewer rows")
     chosen = _functions(
         functions, BOOLEAN_FUNCTIONS if isinstance(table, TruthTable) else ARITHMETIC

@@ -36,6 +36,8 @@ class Shrinker:
     def run(self, work: float, rng: np.random.Generator, must_stop: Callable[[], bool]) -> None:
         """Anneal once. A large circuit has many more ways to grow, so it must run cooler."""
         done, heat = 0.0, math.exp(0.3 * rng.normal())
+        if self._checking_work(self._current) > max(work, _WORK_A_CALL):
+            return
         while done < work and self.best.size and not must_stop():
             if self._current.size * len(self._rows) / 8 > _MOST_SIGNAL_BYTES:
                 return
@@ -69,7 +71,10 @@ class Shrinker:
         else:
             self._current, self._stretch = netlist, min(self._stretch * 2, 4 * _WORK_A_CALL)
             self.best = netlist if is_record else self.best
-        return 1e5 + len(self._table) * (netlist.size + 8 * walker.inputs) / 250
+        return self._checking_work(netlist)
+
+    def _checking_work(self, netlist: Netlist) -> float:
+        return 1e5 + len(self._table) * (netlist.size + 8 * netlist.inputs) / 250
 
 
 def shrink_briefly(netlist: Netlist, table: TruthTable, seed: int, budget: Budget) -> Netlist:

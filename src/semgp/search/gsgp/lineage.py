@@ -77,18 +77,29 @@ def _write_trees(
     nodes: Array,
     roots: Array,
 ) -> int:
-    """With no room in `nodes`, this only counts."""
-    count = 0
+    """Each variable stands once, at its column's place. With no room in `nodes`, this counts."""
+    count = len(leaf_sizes)
+    for column in range(min(count, len(nodes))):
+        set_node(nodes, column, Op.VARIABLE.value, column, 0)
     for k in range(len(keys)):
         if keys[k] >= 0:
             shape = tree_shape(settings, slots[k])
             first, _ = grow(draft, len(draft) - 1, 0, keys[k], shape, leaf_sizes)
-            for place in range(first, len(draft) if len(nodes) else first):
-                node, moved = draft[place], count - first
-                link = moved * (node.op > Op.VARIABLE)
-                set_node(nodes, place + moved, node.op, node.left + link, node.right + link)
-            count += len(draft) - first
+            count = _copy_operators(draft[first:], first, nodes, count)
         roots[k] = count - 1 if keys[k] >= 0 else -1
+    return count
+
+
+@compiled
+def _copy_operators(tree: Array, first: int, nodes: Array, count: int) -> int:
+    """Each of the tree's nodes gets its new place as its `slot`."""
+    for node in tree:
+        is_operator = node.op > Op.VARIABLE
+        node.slot = count if is_operator else node.left
+        if len(nodes) and is_operator:
+            left, right = tree[node.left - first].slot, tree[node.right - first].slot
+            set_node(nodes, count, node.op, left, right)
+        count += is_operator
     return count
 
 

@@ -17,11 +17,12 @@ from semgp.search.gsgp.records import ANCESTOR, INDIVIDUAL, OFFSPRING, Settings
 from semgp.search.gsgp.replacement import replace
 from semgp.search.history import Generation
 from semgp.search.loop import State, sweep
-from semgp.search.problem import Problem
+from semgp.search.problem import Problem, loss_of
 
 # Fresh trees want their operands in the first-level cache; pooled ones want long runs to prefetch.
 _FRESH_BLOCK_ROWS, _POOLED_BLOCK_ROWS = 256, 1024
 _CELLS_A_CALL = 1 << 24  # Offspring-rows between looks at the budget.
+_SECONDS_AN_ANCESTOR, _TOLERATED_SECONDS = 4e-6, 0.3
 
 
 class GSGP:
@@ -45,13 +46,16 @@ class GSGP:
         self._nodes = np.empty(room, NODE)
         self._taken = np.empty(2 * count, np.bool_)
         planning.plan_trees(settings, problem.leaf_sizes, planned, self._nodes)
-        # If time runs out already, the first trees are judged on the rows done so far.
-        self._sweep(variation.breed, planned, self._nodes, False)
+        is_whole = self._sweep(variation.breed, planned, self._nodes, False)
         self._replace()
+        if not is_whole:  # Time ran out, so the first trees were ranked on the rows done so far.
+            program = Program(GSGP.best(self))
+            losses = [loss_of(program(x.inputs.T)[0], x) if x else 0.0 for x in (problem, test)]
+            self.history[0] = self.history[0]._replace(loss=losses[0], test_loss=losses[1])
 
     def advance(self) -> bool:
         settings, offspring = self._settings, self._offspring
-        if len(self.history) > settings.generations:
+        if len(self.history) > settings.generations or self._needs_the_time_left():
             return False
         parents = len(self.history), self._population, self._pool, self._problem.leaf_sizes
         planning.plan_generation(settings, *parents, offspring, self._nodes, self._taken)
@@ -92,6 +96,11 @@ class GSGP:
         self._population[:] = state["population"]
         self._keep(state["ancestors"], self._population["ancestor"].copy())
         self._recover_semantics(state)
+
+    def _needs_the_time_left(self) -> bool:
+        """Making the model of a very long run takes seconds."""
+        needed = _SECONDS_AN_ANCESTOR * self._ancestor_count - _TOLERATED_SECONDS
+        return needed > 0 and self._budget.elapsed + needed > self._budget.max_time
 
     def _recover_semantics(self, state: State) -> None:
         problem, blocks = self._problem, self._blocks

@@ -4,11 +4,8 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from semgp.search.steered.habitat import Island
-from semgp.search.steered.linear import linear_fronts
 from semgp.search.steered.search import SteeredSearch
 from semgp.search.steered.validation import Front, Validation, Verdict
-
-_LINEAR_ROWS = 3000  # With more, the search itself finds any linear formula that is worth having.
 
 
 class Family(NamedTuple):
@@ -33,9 +30,8 @@ def best_family(search: SteeredSearch, island: Island) -> Family:
     compare = best.validation
     if island.is_exact:
         return best._replace(verdict=Verdict(island.max_size, 1.0, best.verdict.losses, -1.0))
-    if search.problem.rows <= _LINEAR_ROWS and not search.is_cut_short:
-        front, *fronts = linear_fronts(search.problem, search.folds, island.max_size)
-        linear = judge(front, fronts, patience / 2, False)
+    if cautious := search.linear_fronts():
+        linear = judge(cautious[0], cautious[1:], patience / 2, False)
         is_far_shorter = 2 * best.verdict.size < linear.verdict.size
         if compare.certainty(best.verdict.losses, linear.verdict.losses) > (
             0.5 if is_far_shorter else 0

@@ -8,12 +8,13 @@ from semgp.compiled.memory import Array
 from semgp.expr.graph import Expr, apply, chain
 from semgp.expr.operators import Op
 from semgp.expr.simplify import without_inner_fractions
+from semgp.search.problem import loss_of
 from semgp.search.steered.clamping import CLAMP_NODES, Clamp
 from semgp.search.steered.convert import to_expression, to_formula
 from semgp.search.steered.families import Family
 from semgp.search.steered.fitting import FINISHING
 from semgp.search.steered.habitat import Island
-from semgp.search.steered.measure import is_tame, loss_of, outputs_of
+from semgp.search.steered.measure import is_tame, outputs_of
 from semgp.search.steered.search import LAW_NODES, SteeredSearch
 from semgp.search.steered.snapping import snapped
 from semgp.search.steered.validation import holder

@@ -4,41 +4,48 @@ A search picks the few columns that happen to fit best. Where many each say a li
 to shrink them all, by partial least squares, and then copy that fit with as few as will do.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
 
 from semgp.compiled.memory import Array, aligned_zeros
 from semgp.expr.graph import apply, constant, variable
 from semgp.expr.operators import Op
-from semgp.search.problem import Problem
+from semgp.search.problem import Problem, loss_of
 from semgp.search.steered.convert import to_formula
 from semgp.search.steered.folds import Fold
-from semgp.search.steered.measure import loss_of, newton_model
-from semgp.search.steered.validation import output_range
+from semgp.search.steered.measure import newton_model
+from semgp.search.steered.validation import Front, output_range
 
 _COMPONENTS = (1, 2, 3, 5, 8, 13)
 _NEWTON_STEPS = 4
+_ROUNDING = 1e-24
 
 
-def linear_fronts(problem: Problem, folds: Sequence[Fold], max_size: int) -> list[dict[int, Array]]:
+def linear_seconds(problem: Problem) -> float:
+    """Roughly how long `linear_fronts` takes."""
+    return problem.inputs.size * (6e-7 if problem.loss else 2.5e-7)
+
+
+def linear_fronts(
+    problem: Problem, folds: Sequence[Fold], max_size: int, must_stop: Callable[[], bool]
+) -> list[Front] | None:
     """Formulas by size, for all rows and then for each fold's, shrunk as validation favours."""
-    fits = [_LinearFit(fold.island.problem) for fold in folds]
-    judges = [problem.subset(fold.unseen) for fold in folds]
-
-    def unseen_loss(components: int) -> float:
-        total = 0.0
-        for fit, fold, unseen in zip(fits, folds, judges, strict=True):
+    fits, losses, fronts = [], np.zeros(len(_COMPONENTS)), []
+    for fold in folds:
+        fits.append(fit := _LinearFit(fold.island.problem))
+        unseen, limits = problem.subset(fold.unseen), output_range(fold.island.problem)
+        for k, components in enumerate(_COMPONENTS):
+            if must_stop():
+                return None
             slopes, intercept = fit.shrunk(components)
             outputs = intercept + np.einsum("k,ki->i", slopes, unseen.inputs)
-            total += loss_of(outputs.clip(*output_range(fold.island.problem)), unseen)
-        return total
-
-    components = min(_COMPONENTS, key=unseen_loss)
-    return [
-        dict(fit.shortened(*fit.shrunk(components), max_size))
-        for fit in (_LinearFit(problem), *fits)
-    ]
+            losses[k] += loss_of(outputs.clip(*limits), unseen)
+    for fit in (_LinearFit(problem), *fits):
+        if must_stop():
+            return None
+        fronts.append(dict(fit.shortened(*fit.shrunk(_COMPONENTS[losses.argmin()]), max_size)))
+    return fronts
 
 
 class _LinearFit:
@@ -70,26 +77,25 @@ class _LinearFit:
         """Formulas of one more term each, which come ever nearer the given linear one."""
         problem, roots = self._problem, np.sqrt(self._problem.weights)
         level = intercept + float(np.einsum("k,k", slopes, self.means))
-        centred = problem.inputs[:, : problem.rows] - self.means[:, None]
-        rest = np.einsum("k,ki->i", slopes, centred) * roots
-        # The part of each column that the chosen ones do not explain, and its recipe from them.
-        novel, recipes = self._standard * roots, np.zeros((len(slopes), 0))
-        chosen: list[int] = []
-        fitted, size = np.zeros(0), 1
+        columns = self._standard * roots
+        goal = np.einsum("k,ki->i", slopes * np.nan_to_num(self.spreads, posinf=0), columns)
+        # For the part of each column that the chosen ones do not explain: its squared length, its
+        # pull on the goal, and its recipe from them.
+        norms, pulls = np.einsum("ki,ki->k", columns, columns), np.einsum("ki,i->k", columns, goal)
+        chosen, recipes, fitted, size = list[int](), np.zeros((len(slopes), 0)), np.zeros(0), 1
         while True:
             yield size, self._formula(chosen, fitted, level)
-            norms, pulls = np.einsum("ki,ki->k", novel, novel), np.einsum("ki,i->k", novel, rest)
             gains = np.where(norms > 1e-8, pulls**2 / (norms + 1e-8), 0) / (3 + problem.leaf_sizes)
             best = int(gains.argmax())
             size += 3 + int(problem.leaf_sizes[best])
-            if size > max_size or gains[best] <= 0:
+            if size > max_size or gains[best] <= _ROUNDING * np.einsum("i,i", goal, goal):
                 return
-            axis, recipe = novel[best].copy(), np.append(recipes[best], 1.0)
             chosen.append(best)
+            recipe = np.append(recipes[best], 1.0)
+            axis = np.einsum("k,ki->i", recipe, columns[chosen])
+            shares = np.einsum("ki,i->k", columns, axis) / norms[best]
             fitted = np.append(fitted, 0.0) + pulls[best] / norms[best] * recipe
-            shares = np.einsum("ki,i->k", novel, axis) / norms[best]
-            rest -= pulls[best] / norms[best] * axis
-            novel -= shares[:, None] * axis
+            norms, pulls = norms - shares**2 * norms[best], pulls - shares * pulls[best]
             recipes = np.pad(recipes, ((0, 0), (0, 1))) - shares[:, None] * recipe
 
     def _in_units(
@@ -120,7 +126,7 @@ def _least_squares(inputs: Array, goals: Array, weights: Array, steps: int) -> t
         direction, before = gradient + steepness / before * direction, steepness
         change = np.einsum("k,ki->i", direction, inputs) - np.einsum("k,k", direction, means)
         stiffness = np.einsum("i,i,i", change, change, weights)
-        if not stiffness > 1e-24 * np.einsum("i,i,i", goals, goals, weights):
+        if not stiffness > _ROUNDING * np.einsum("i,i,i", goals, goals, weights):
             break
         slopes += steepness / stiffness * direction
         residual -= steepness / stiffness * change

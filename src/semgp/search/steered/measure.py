@@ -5,8 +5,8 @@ import numpy as np
 from semgp.compiled.jit import kernel
 from semgp.compiled.memory import Array, address, aligned_zeros
 from semgp.expr.calculus import is_bounded
-from semgp.expr.evaluate import Operand, evaluate_block, write_out
-from semgp.search.losses import total_loss, write_terms
+from semgp.expr.evaluate import evaluate_block, write_out
+from semgp.search.losses import write_terms
 from semgp.search.problem import Problem, goal_at
 
 _BLOCK_ROWS = 256
@@ -24,11 +24,6 @@ def row_losses(outputs: Array, problem: Problem) -> Array:
     """Unweighted, and without padding."""
     losses: Array = _terms(outputs, problem)[0]
     return losses
-
-
-def loss_of(outputs: Array, problem: Problem) -> float:
-    loss = _loss(outputs[None], problem)
-    return loss if loss == loss else np.inf
 
 
 def newton_model(outputs: Array, problem: Problem) -> tuple[Array, Array]:
@@ -61,12 +56,6 @@ def _evaluate(formula: Array, inputs: Array, scratch: Array, outputs: Array) -> 
         count = min(_BLOCK_ROWS, inputs.shape[1] - start)
         values = evaluate_block(formula, 0, len(formula) - 1, inputs, start, count, scratch)
         write_out(address(outputs, 0, start), values, count)
-
-
-@kernel
-def _loss(outputs: Array, problem: Problem) -> float:
-    values = Operand(address(outputs, 0, 0), 1.0, 0.0)
-    return float(total_loss(values, goal_at(problem, 0), outputs.shape[1]))
 
 
 @kernel

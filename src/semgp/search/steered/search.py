@@ -31,8 +31,10 @@ from semgp.search.steered.fitting import FINISHING, FROM_AFAR
 from semgp.search.steered.folds import Fold, split_rows
 from semgp.search.steered.habitat import Island, Workshops, tight_box, wide_box
 from semgp.search.steered.hunt import hunt_for
+from semgp.search.steered.linear import linear_fronts, linear_seconds
 from semgp.search.steered.robust import huber_threshold
 from semgp.search.steered.styles import trend_style
+from semgp.search.steered.validation import Front
 
 _LAWLIKE = 0.02  # The share of the variance that a short formula leaves unexplained.
 LAW_NODES, PLAIN_NODES = 40, 14
@@ -41,6 +43,7 @@ _LONGEST_TASK = 5e7
 _WORK_TO_SHORTEN_A_LAW = 2.5e6  # Times the square of its size.
 _WORK_A_SEARCHED_ROW, _WORK_A_FITTED_ROW = 2e5, 6e4
 _MOST_ROWS = 1 << 17
+_LINEAR_ROWS = 3000  # With more, the search itself finds any linear formula that is worth having.
 
 
 class Settings(NamedTuple):
@@ -114,7 +117,8 @@ class SteeredSearch:
         if not budget.is_timed:
             return self._work_done / self.settings.work
         finishing = 1.2e-3 * self.settings.max_size + 4e-7 * self.problem.rows
-        return budget.elapsed / max(budget.max_time - finishing, 0.7 * budget.max_time)
+        searching = max(budget.max_time - finishing, 0.7 * budget.max_time)
+        return budget.elapsed / (searching - self._linear_seconds)
 
     def _is_done(self) -> bool:
         shortening = _WORK_TO_SHORTEN_A_LAW * self.history[-1].size ** 2
@@ -165,14 +169,23 @@ class SteeredSearch:
             self.folds = self._new_folds(1024, island.front(), self.tight_box)
         return island
 
+    def linear_fronts(self) -> list[Front] | None:
+        """The cautious rivals to the search's formulas, unless the table is long or time short."""
+        if self._budget.interrupted or not self._linear_seconds:
+            return None
+        return linear_fronts(self.problem, self.folds, self.settings.max_size, self._budget.overdue)
+
+    @property
+    def _linear_seconds(self) -> float:
+        """0 if there are to be none."""
+        seconds = linear_seconds(self.problem)
+        is_wanted = self.settings.folds and self.problem.rows <= _LINEAR_ROWS
+        return seconds if is_wanted and seconds < self._budget.max_time / 2 else 0.0
+
     @property
     def largest_start(self) -> int:
         """A bound on the size of the user's own formulas, which may have poles nearby."""
         return max((2 * len(start) for start in self._starts), default=0)
-
-    @property
-    def is_cut_short(self) -> bool:
-        return self._budget.interrupted
 
     @property
     def is_lawlike(self) -> bool:

@@ -14,10 +14,10 @@ import numpy as np
 from semgp.compiled.jit import kernel
 from semgp.compiled.memory import Array
 from semgp.expr.numbers import Exact, exact_numbers
-from semgp.search.problem import Problem
+from semgp.search.problem import Problem, loss_of
 from semgp.search.steered.fitting import CODES, Bench, invert_gram, linearize, list_constants
 from semgp.search.steered.habitat import Island
-from semgp.search.steered.measure import is_tame, loss_of, outputs_of
+from semgp.search.steered.measure import is_tame, outputs_of
 
 _ROUNDING_SHARE = 1e-5  # Of the loss, for each constant.
 _MOST_EVIDENCE = 12.0  # In squared standard errors: no nice number is believed further out.
