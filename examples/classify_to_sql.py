@@ -17,6 +17,7 @@ customers = pd.DataFrame(
 risk = customers["monthly fee"] / 8 - 3 * (customers.plan == "plus") - 3 + rng.logistic(size=400)
 customers["left"] = np.where(risk > 0, "yes", "no")
 customers.loc[::17, "monthly fee"] = None
+customers.loc[::9, "plan"] = " " + customers.plan.str.upper()
 
 with tempfile.TemporaryDirectory() as folder:
     sheet, model = Path(folder, "customers.csv"), Path(folder, "churn.json")

@@ -16,6 +16,7 @@ QUICK = "--method", "gsgp", "--set", "generations=60"
 @pytest.fixture(autouse=True)
 def table(frame, tmp_path):
     frame.to_csv(tmp_path / "data.csv", index=False)
+    frame.assign(remark=pd.Series(["redo"])).to_csv(tmp_path / "remarks.csv", index=False)
     frame.assign(mass=np.inf).to_csv(tmp_path / "infinite.csv", index=False)
 
 
@@ -48,6 +49,9 @@ def test_held_out_scores_are_not_training_scores(cli):
         (["fit", "data.csv", "--set", "oops"], "NAME=VALUE"),
         (["fit", "data.csv", "--time", "soon"], "--time"),
         (["fit", "data.csv", "--method", "magic"], "no method 'magic'"),
+        (["fit", "data.csv", "-t"], "; see semgp fit --help"),
+        (["fit", "remarks.csv"], "mostly empty; name the --target"),
+        (["study", "remarks.csv"], "set --target"),
         (["predict", "data.csv", "data.csv"], "not a semgp model"),
     ],
 )
@@ -59,7 +63,9 @@ def test_a_mistake_gets_one_line_and_harms_nothing(cli, arguments, words):
     assert Path("kept").read_text() == "old"
 
 
-@pytest.mark.parametrize("output", ["no/such/folder.json", ".", "infinite.csv"])
+@pytest.mark.parametrize(
+    "output", ["no/such/folder.json", ".", "infinite.csv", "data.csv", "m.xlsx"]
+)
 def test_a_bad_output_is_refused_before_the_data_is_read(cli, output):
     status, _, err = cli("fit", "infinite.csv", "-o", output)
     assert status == 2
@@ -82,3 +88,10 @@ def test_any_member_of_the_front_can_be_shown_and_used(cli, frame):
     predictions = pd.read_csv(io.StringIO(cli("predict", "m.json", "data.csv", "--size", 3)[1]))
     np.testing.assert_allclose(predictions.prediction, frame.mass * frame.speed)
     assert cli("show", "m.json", "--size", 0)[0] == 2
+
+
+def test_progress_is_in_the_targets_units(frame, capsys):
+    search = semgp.GSGPRegressor(generations=5, verbose=1).fit(
+        frame.iloc[:, :3], 1e3 * frame.energy
+    )
+    assert f"rmse {search.model_.scores['train_rmse']:.4g} with" in capsys.readouterr().err

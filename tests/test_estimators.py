@@ -1,6 +1,7 @@
 """Promises that every regressor keeps."""
 
 import os
+import pickle
 import signal
 import subprocess
 import sys
@@ -151,3 +152,30 @@ def test_ctrl_c_keeps_the_best_so_far(regressor, data, monkeypatch):
 
 def test_a_spent_clock_still_gives_a_model(regressor, data):
     assert np.isfinite(regressor.set_params(max_time=1e-9).fit(*data).predict(data[0])).all()
+
+
+@pytest.mark.parametrize(
+    "estimator", [*REGRESSORS[:2], clone(REGRESSORS[3]).set_params(replacement="standard")]
+)
+def test_the_best_ever_seen_is_returned(estimator, data):
+    search = clone(estimator).fit(*data)
+    error = np.sqrt(np.mean((search.predict(data[0]) - data[1]) ** 2))
+    assert error == pytest.approx(search.history_.train_rmse.min())
+
+
+def test_a_pickled_or_saved_model_predicts_alike_in_a_new_process(regressor, data, tmp_path):
+    regressor.fit(*data).model_.save(tmp_path / "m.json")
+    script = (
+        "import pickle, sys, semgp; search, X = pickle.load(sys.stdin.buffer)\n"
+        "pickle.dump([x.predict(X) for x in (search, semgp.load('m.json'))], sys.stdout.buffer)"
+    )
+    job = pickle.dumps((regressor, data[0]))
+    printed = subprocess.check_output([sys.executable, "-c", script], cwd=tmp_path, input=job)
+    assert np.array_equal(pickle.loads(printed), [regressor.predict(data[0])] * 2)
+
+
+def test_a_files_name_in_place_of_a_table_says_how_to_read_it(regressor, data):
+    with pytest.raises(InputError, match="read_table"):
+        regressor.fit("lab.csv", data[1])
+    with pytest.raises(InputError, match="read_table"):
+        regressor.fit(*data).predict("lab.csv")

@@ -1,3 +1,4 @@
+import io
 import itertools
 import shutil
 from pathlib import Path
@@ -6,11 +7,12 @@ import numpy as np
 import pandas as pd
 import pytest
 import runners
+import sympy
 from naive import ARITHMETIC
 
 import semgp
 from semgp import InputError, Model
-from semgp.expr.graph import Expr, Graph, apply, constant, variable
+from semgp.expr.graph import Expr, Graph, apply, chain, constant, variable
 from semgp.expr.operators import OPERATORS, Op
 from semgp.model.columns import Column
 
@@ -115,6 +117,50 @@ def fitted(messy):
 @pytest.mark.parametrize("runner", RUNNERS)
 def test_categories_dates_gaps_and_classes(runner, fitted, tmp_path):
     agree(runner, *fitted[:2], tmp_path)
+
+
+@pytest.mark.parametrize("runner", RUNNERS)
+def test_names_that_could_collide_stay_distinct(runner, tmp_path):
+    names = ["N", "E", "I", "lambda", "a b", "a_b", "größe", 'x"); --']
+    total = chain(Op.ADD, (apply(Op.MUL, 10**k, variable(k)) for k in range(len(names))))
+    model = Model(Graph.of(total), tuple(Column(name, 1, 9) for name in names))
+    agree(runner, [model], pd.DataFrame([range(1, 9)], columns=names), tmp_path)
+
+
+@pytest.mark.parametrize("runner", RUNNERS)
+def test_categories_as_people_type_them(runner, tmp_path):
+    typed = ["Zürich", " zürich ", "ZÜRICH", "Na", "NA", "n/a", " ", None, "Aa", "aa", "AA ", "new"]
+    models = []
+    for levels in [("Na", "Zürich", None), ("NA", "Zürich"), ("AA", "Aa")]:
+        tests = (apply(Op.MUL, k + 1, apply(Op.IS, variable(0), k)) for k in range(len(levels)))
+        models.append(
+            Model(Graph.of(chain(Op.ADD, tests)), (Column("c", 0, 2, "category", levels),))
+        )
+    frame = pd.DataFrame({"c": typed})
+    assert models[0].predict(frame).tolist() == [2, 2, 2, 1, 3, 3, 3, 3, 0, 0, 0, 0]
+    assert models[2].predict(frame)[-4:].tolist() == [2, 0, 1, 0]
+    agree(runner, models, frame, tmp_path)
+
+
+@pytest.mark.parametrize("runner", [runners.sqlite, runners.duck])
+def test_sql_reads_a_table_imported_as_text(runner, fitted, tmp_path):
+    models, rows, _ = fitted
+    text = pd.read_csv(io.StringIO(rows.to_csv(index=False)), dtype=str, keep_default_na=False)
+    for typed, as_text in zip(*(runner(models, x, tmp_path) for x in (rows, text)), strict=True):
+        assert as_text == pytest.approx(typed)
+
+
+def test_sql_gives_no_prediction_for_a_cell_that_it_would_misread(tmp_path):
+    model = model_of(apply(Op.FILL, variable(0), 7), 1)
+    cells = pd.DataFrame({NAMES[0]: ["39%", "1.258,02", "oops", " 2.5 ", "", "N/A", "TRUE"]})
+    assert runners.sqlite([model], cells, tmp_path) == [[None, None, None, 2.5, 7, 7, 1]]
+
+
+def test_sympy_keeps_the_filling_of_gaps():
+    model = model_of(apply(Op.ADD, apply(Op.FILL, variable(0), 7), apply(Op.EMPTY, variable(0))), 1)
+    (column,) = model.to_sympy().free_symbols
+    assert sympy.lambdify(column, model.to_sympy())(np.array([2, np.nan])).tolist() == [2, 8]
+    assert float(model.to_sympy().subs(column, 2)) == 2
 
 
 @pytest.mark.parametrize("runner", RUNNERS[:-1])

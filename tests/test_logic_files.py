@@ -185,3 +185,11 @@ def test_the_synth_command(cli):
     )
     assert (status, "NOT solved" in out, Path("no.v").exists()) == (1, True, False)
     assert cli("synth", "adder.pla", "-o", "adder.doc")[0] == 2
+
+
+def test_a_saved_circuit_can_be_shown_and_converted(cli):
+    Path("t.pla").write_text(".i 2\n.o 1\n01 1\n10 1\n.e\n")
+    cli("synth", "t.pla", "-o", "c.json")
+    assert "y0 = x0 ^ x1" in cli("show", "c.json")[1]
+    assert cli("export", "c.json", "--to", "verilog")[1] == Circuit.load("c.json").export("verilog")
+    assert "use semgp synth" in cli("fit", "t.pla")[2]

@@ -1,5 +1,6 @@
 """Stopping, resuming, limits, damaged files and other machines."""
 
+import itertools
 import json
 import os
 import shutil
@@ -17,15 +18,18 @@ from sklearn.base import clone
 
 import semgp
 from semgp import (
+    DataWarning,
     GSGPClassifier,
     GSGPRegressor,
     InputError,
+    SemanticClassifier,
     SemanticRegressor,
     SLIMRegressor,
     TreeGPRegressor,
 )
 from semgp.compiled import jit
 from semgp.estimators import checkpoint
+from semgp.logic import TruthTable, tdf_comp
 from semgp.search import budget
 
 SMALL = {"population_size": 20, "generations": 12, "random_state": 0}
@@ -51,7 +55,7 @@ def test_a_killed_run_resumes_to_the_same_model(estimator, saves, tmp_path, monk
     unbroken, write, count = (
         clone(estimator).fit(X, y),
         checkpoint.write_atomically,
-        iter(range(1, 999)),
+        itertools.count(1),
     )
 
     def write_then_die(*args):
@@ -81,9 +85,40 @@ def test_warm_start_goes_on_where_it_stopped(data):
         search.set_params(population_size=9).fit(*data)
 
 
-def test_a_timed_run_resumes_with_the_time_that_it_has_left(data, tmp_path, monkeypatch):
-    ticks = iter(range(10**6))
-    monkeypatch.setattr(budget.Budget, "_now", staticmethod(lambda: float(next(ticks))))
+@pytest.fixture
+def clock(monkeypatch):
+    """Time passes by a second whenever it is read, and not otherwise."""
+    ticks = itertools.count(0.0)
+    monkeypatch.setattr(budget.Budget, "_now", staticmethod(lambda: next(ticks)))
+    return ticks
+
+
+@pytest.mark.parametrize("kind", [SemanticRegressor, GSGPRegressor, SLIMRegressor, TreeGPRegressor])
+def test_a_long_table_is_left_as_soon_as_time_is_up_and_the_score_is_true(kind, clock):
+    X = np.random.default_rng(0).normal(size=(200_000, 2))
+    y = X[:, 0] + np.sign(X[:, 1])
+    search = kind(max_time=0.5, random_state=0).fit(X, y)
+    error = np.sqrt(np.mean((search.predict(X) - y) ** 2))
+    assert len(search.history_) <= 2
+    assert search.model_.scores["train_rmse"] == pytest.approx(error)
+
+
+@pytest.mark.parametrize("kind", [SemanticClassifier, GSGPClassifier])
+def test_classes_left_when_time_is_up_get_their_plain_odds(kind, data, clock):
+    labels = np.arange(300) % 5
+    with pytest.warns(DataWarning, match="no time to search for 4 of the classes"):
+        search = kind(max_time=0.5, random_state=0).fit(data[0], labels)
+    assert search.decision_function(data[0])[:, 1:] == pytest.approx(np.log(1 / 4), abs=0.01)
+
+
+def test_tdf_comp_stops_within_a_round(clock):
+    inputs = np.random.default_rng(0).integers(2, size=(50, 30))
+    run = tdf_comp(TruthTable(inputs, inputs.sum(axis=1) % 2), max_time=100, random_state=0)
+    assert (run.solved, run.iterations) == (False, 0)
+    assert next(clock) < 110
+
+
+def test_a_timed_run_resumes_with_the_time_that_it_has_left(data, tmp_path, clock):
     search = GSGPRegressor(
         generations=10**6, max_time=200, checkpoint=tmp_path / "c", random_state=0
     )
@@ -97,21 +132,11 @@ def test_a_timed_run_resumes_with_the_time_that_it_has_left(data, tmp_path, monk
 def test_a_signal_leaves_the_best_model_saved(frame, tmp_path, method, number):
     frame.to_csv(tmp_path / "t.csv", index=False)
     endless = "generations=100000000" if method == "gsgp" else "effort=10000"
-    command = [
-        "fit",
-        "t.csv",
-        "--method",
-        method,
-        "--set",
-        endless,
-        "--checkpoint",
-        "c",
-        "-o",
-        "m.json",
-    ]
-    with subprocess.Popen(
-        [sys.executable, "-m", "semgp", *command], cwd=tmp_path, stderr=subprocess.PIPE
-    ) as process:
+    command = f"-m semgp fit t.csv --method {method} --set {endless} --checkpoint c -o m.json"
+    # A shell's background job ignores SIGINT, and must still heed SIGTERM.
+    prefix = 'trap "" INT; ' if number == signal.SIGTERM else ""
+    line = ["sh", "-c", f'{prefix}exec "$0" {command}', sys.executable]
+    with subprocess.Popen(line, cwd=tmp_path, stderr=subprocess.PIPE) as process:
         while not (tmp_path / "c").exists() and process.poll() is None:
             time.sleep(0.05)
         process.send_signal(number)
@@ -182,6 +207,20 @@ def test_an_edit_to_a_callee_changes_the_name_that_a_kernel_is_cached_under(tmp_
     assert len(digests) == 2
 
 
+def test_a_second_fit_compiles_nothing_in_a_new_process(frame, cli):
+    frame.to_csv("t.csv", index=False)
+    commands = [
+        ["fit", "t.csv", "--set", "effort=0.01", "-o", "m.json"],
+        ["predict", "m.json", "t.csv"],
+    ]
+    assert [cli(*command)[0] for command in commands] == [0, 0]
+    script = (
+        "from semgp.cli.main import run; from semgp.compiled.jit import compile_clock\n"
+        f"assert [*map(run, {commands}), compile_clock.seconds] == [0, 0, 0]"
+    )
+    subprocess.run([sys.executable, "-c", script], check=True, stdout=subprocess.DEVNULL)
+
+
 def test_it_runs_on_a_generic_processor_with_nowhere_to_cache(tmp_path):
     """Files stand where the cache folders would go, which stops even a privileged user."""
     shutil.copytree(
@@ -197,5 +236,7 @@ def test_it_runs_on_a_generic_processor_with_nowhere_to_cache(tmp_path):
         "assert semgp.GSGPRegressor(generations=30).fit(X, X[:, 0]).score(X, X[:, 0]) > 0.9"
     )
     environment = os.environ | nowhere | {"NUMBA_CPU_NAME": "generic", "PYTHONPATH": str(tmp_path)}
-    subprocess.run([sys.executable, "-c", script], cwd=tmp_path, env=environment, check=True)
+    options = {"cwd": tmp_path, "env": environment, "stderr": subprocess.STDOUT}
+    said = subprocess.check_output([sys.executable, "-c", script], **options)
+    assert said.count(b"compiling, on the first run only") == 1
     assert not list(tmp_path.rglob("*.nbi"))

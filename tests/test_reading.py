@@ -2,12 +2,16 @@
 
 import gzip
 import io
+from unittest import mock
 
 import numpy as np
 import pandas as pd
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from semgp import InputError, read_table
+from semgp.tables import delimited
 from semgp.tables.write import to_csv
 
 CLEAN = pd.DataFrame(
@@ -51,6 +55,7 @@ SAVED = {
     "Windows": CSV.replace("\n", "\r\n").encode("cp1252"),
     "padded": CLEAN.to_csv(index=False, sep=";").replace(";", " ; "),
     "titles": "Survey, spring\nUnits: cm,,,\n\n" + CSV,
+    "units": CSV.replace("\n", "\ncm,,,kg\n", 1),
     "blank rows": CSV.replace("2.0\n", "2.0\n\n,,,\n") + ",,,\n",
     "trailing separators": CSV.replace("\n", ",\n"),
     "spelled gaps": CLEAN.to_csv(index=False, na_rep="N/A"),
@@ -103,6 +108,23 @@ def test_an_ambiguous_file_asks_and_then_obeys(tmp_path, content, words, reading
 def test_a_faulty_file_is_explained(tmp_path, content, words):
     with pytest.raises(InputError, match=words):
         read(tmp_path, content)
+
+
+@given(
+    cells=st.lists(st.sampled_from(["1", "-2.5", " 3 ", "1e3", "", "NA", "-", "4%", "nan", "+7"])),
+    decimal=st.sampled_from(".,"),
+)
+def test_parsing_straight_to_floats_changes_nothing(tmp_path_factory, cells, decimal):
+    rows = [f"{cell};{k}\n" for k, cell in enumerate(["0.5"] * 25 + cells)]
+    content, folder = "".join(["a;b\n", *rows]).replace(".", decimal), tmp_path_factory.mktemp("t")
+    with mock.patch.object(delimited, "_are_plain", return_value=False):
+        slow = read(folder, content)
+    pd.testing.assert_frame_equal(read(folder, content), slow, check_exact=True)
+
+
+def test_numbers_marked_as_categories_stay_as_written(tmp_path):
+    table = read(tmp_path, "code,y\n007,1\n,\n7,2\n", categorical="code")
+    assert table.to_dict("list") == {"code": ["007", "7"], "y": [1, 2]}
 
 
 def test_other_encodings_can_be_named(tmp_path):

@@ -2,6 +2,7 @@
 
 import io
 import json
+import re
 from pathlib import Path
 
 import numpy as np
@@ -62,6 +63,42 @@ def test_what_is_set_aside_is_reported(messy):
         search = GSGPRegressor(generations=20, random_state=0).fit(X, y.mask(y.index < 3))
     assert [str(each.message)[:15] for each in caught] == ["Column 'serial'", "3 row(s) with n"]
     assert "row" in search.model_.variables
+
+
+def test_spaces_and_case_give_the_clean_tables_model(messy):
+    X, y = messy
+    typed = X.assign(origin=X.origin.mask(X.index % 7 == 0, " " + X.origin.str.upper()))
+    search = GSGPRegressor(generations=5, random_state=0)
+    expected = search.fit(X, y).model_
+    with pytest.warns(DataWarning, match="'EUROPE' and 'europe' count as one"):
+        assert search.fit(typed, y).model_.columns == expected.columns
+    assert np.array_equal(expected.predict(typed), expected.predict(X))
+
+
+@pytest.mark.parametrize("codes", [["AA", "Aa", "aa"], ["MW", "mW", "watt"]])
+def test_codes_that_differ_in_case_stay_apart(codes):
+    X, y = pd.DataFrame({"code": codes * 20}), [1, 5, 9] * 20
+    with pytest.warns(DataWarning, match="kept apart"):
+        assert SemanticRegressor(effort=0.05, random_state=0).fit(X, y).score(X, y) > 0.999
+
+
+def test_a_blank_cell_does_not_hide_a_law():
+    X = pd.DataFrame(np.random.default_rng(0).uniform(1, 9, (40, 2)), columns=["m", "k"])
+    period, X = 2 * np.pi * np.sqrt(X.m / X.k), X.assign(m=X.m.mask(X.index == 3))
+    with pytest.warns(DataWarning, match="1 row.* with an empty cell"):
+        model = SemanticRegressor(random_state=0).fit(X, period).model_
+    assert re.fullmatch(r"2\*pi\*sqrt\(fill\(m, [\d.]+\)/k\)", str(model))
+
+
+def test_classes_typed_in_several_cases_and_unseen_values_at_the_command_line(cli, messy):
+    X, y = messy
+    label = pd.Series(np.where(X.origin == "usa", "yes", "no"))
+    X.assign(label=label.mask(y.index % 9 == 0, label.str.upper())).to_csv("t.csv", index=False)
+    out = cli("fit", "t.csv", "--drop", "sold", "--drop", "turbo", *QUICK, "-o", "m.json")[1]
+    model = semgp.load("m.json")
+    assert (model.classes, len(model.columns), "count as one" in out) == (("no", "yes"), 2, True)
+    X.assign(origin="mars").to_csv("new.csv", index=False)
+    assert "unseen in training: 'mars'" in cli("predict", "m.json", "new.csv")[2]
 
 
 def test_a_stray_word_in_a_frame_is_an_error(frame):

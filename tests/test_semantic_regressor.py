@@ -171,3 +171,18 @@ def test_a_restored_search_goes_on_unchanged(rough, steps):
         while search.advance():
             pass
     assert np.array_equal(first.home.archive.losses, second.home.archive.losses)
+
+
+def test_a_designed_experiment_is_judged_by_its_replicates():
+    X = pd.DataFrame({"dose": [1, 2, 4] * 10, "strain": ["x", "y"] * 15})
+    means, noise = 1.5 * X.dose + 4 * (X.strain == "x"), np.random.default_rng(0).normal(0, 0.4, 30)
+    search = SemanticRegressor(effort=0.2, random_state=0)
+    assert np.abs(search.fit(X, means + noise).predict(X) - means).max() < 0.4
+    assert search.fit(X[["strain"]], means).model_.variables == ["strain"]
+    assert search.fit(X, noise).model_.size == 1
+
+
+def test_heavy_weights_are_no_replicates():
+    X = np.random.default_rng(0).normal(size=(30, 4))
+    search = SemanticRegressor(effort=0.1, random_state=0)
+    assert search.fit(X[:, :3], X[:, 3], sample_weight=np.full(30, 1000)).model_.size == 1

@@ -139,3 +139,13 @@ def test_the_command_with_flags_and_with_a_file(cli, frame):
     status, out, _ = cli("study", paper, "toy.csv", *flags, "--set", "effort=0.005", "-o", "b")
     assert (status, out.count("| toy |")) == (0, 13)
     assert "did you mean" in cli("study", "toy.csv", "--set", "efort=1", "-o", "c")[2]
+
+
+def test_a_lone_gap_is_always_learnt_and_columns_can_be_chosen(cli, frame):
+    table = frame.assign(mass=frame.mass.mask(frame.index == 5), remark="fine").iloc[:40]
+    table.to_csv("t.csv", index=False)
+    options = "--methods", "gsgp", "--runs", 12, "--jobs", 1, "--set", "generations=9"
+    assert (
+        cli("study", "t.csv", "--target", "energy", "--drop", "remark", *options, "-o", "o")[0] == 0
+    )
+    assert pd.read_csv("o/runs.csv").test_rmse.count() == 12

@@ -1,5 +1,6 @@
 """The `semgp` command: its subcommands, and how they end."""
 
+import gc
 import io
 import logging
 import os
@@ -64,4 +65,8 @@ def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     sys.set_int_max_str_digits(0)  # Sizes are exact.
-    sys.exit(run())
+    # Importing makes a million lasting objects, and searching them for cycles is a tenth of a fit.
+    gc.set_threshold(100_000)
+    status = run()
+    gc.freeze()
+    sys.exit(status)

@@ -4,11 +4,10 @@ import re
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
-import numpy as np
-
 from semgp.compiled.memory import Array
 from semgp.errors import InputError, check_known
 from semgp.estimators.base import FormulaEstimator
+from semgp.estimators.replication import count_settings, is_two_valued, replicates
 from semgp.estimators.run import Formula, Found, Run, Target
 from semgp.estimators.starts import starting_formulas
 from semgp.estimators.tasks import Classifier, Regressor
@@ -101,17 +100,26 @@ class _SteeredMethod(FormulaEstimator):
         work *= min(1, _WORK_FOR_ALL_CLASSES / run.searches)
         if run.budget.is_timed:
             work = 1e9 * run.budget.max_time * min(run.team.size, _FOLDS)
-        max_size, folds = int(self.max_size), 0
-        if self.selection == "cv":
-            distinct = len(np.unique(data.rows.groups[: 4 * MAX_SIZE]))
-            max_size = min(max_size, _largest_testable_size(distinct))
-            folds = 0 if distinct == 1 else _ENSEMBLE_FOLDS if repeats > 1 else _FOLDS
-        return Settings(run.seed, max_size, bits_of(self._operators()), work, folds, repeats)
+        settings = Settings(run.seed, int(self.max_size), bits_of(self._operators()), work)
+        if self.selection == "loss":
+            return settings
+        distinct, observations = count_settings(data), float(replicates(data))
+        largest = min(settings.max_size, _largest_testable_size(distinct, observations, problem))
+        if observations and not self.initial_formulas and is_two_valued(problem.inputs):
+            settings = settings._replace(operators=bits_of(_ALWAYS))  # These can say it all.
+        if observations or distinct == 1:
+            return settings._replace(max_size=largest, replicates=observations)
+        folds = _ENSEMBLE_FOLDS if repeats > 1 else _FOLDS
+        return settings._replace(max_size=largest, folds=folds, repeats=repeats)
 
 
-def _largest_testable_size(rows: int) -> int:
-    """A formula with as many constants as there are rows would fit anything. Three get a line."""
-    return 5 if rows == 3 else max(2 * rows - 3, 1)
+def _largest_testable_size(distinct: int, replicates: float, problem: Problem) -> int:
+    """A formula with as many constants as there are distinct rows would fit anything.
+
+    Three rows still get a line, and with replicates each row may have its constant.
+    """
+    plain = 4 * distinct - 3 if replicates else 5 if distinct == 3 else max(2 * distinct - 3, 1)
+    return plain + int(problem.leaf_sizes.max() - 1) * (distinct - 1)
 
 
 @dataclass(kw_only=True, eq=False, repr=False)

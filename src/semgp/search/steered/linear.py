@@ -48,6 +48,12 @@ def linear_fronts(
     return fronts
 
 
+def least_squares_front(problem: Problem, max_size: int) -> Front:
+    """Next to unshrunk, for a few columns."""
+    fit = _LinearFit(problem)
+    return dict(fit.shortened(*fit.shrunk(_COMPONENTS[-1]), max_size))
+
+
 class _LinearFit:
     """Products go through `einsum`, whose bits do not depend on a thread count."""
 

@@ -6,6 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from semgp.expr.graph import Expr
+from semgp.expr.operators import OPERATORS
 from semgp.search.fronts import front_round, pareto_front
 from semgp.search.losses import LossKind
 from semgp.search.problem import Problem
@@ -14,11 +16,13 @@ from semgp.search.steered.convert import to_formula
 from semgp.search.steered.families import Family, best_family
 from semgp.search.steered.finishing import Finisher, Member
 from semgp.search.steered.habitat import Island
+from semgp.search.steered.linear import least_squares_front
 from semgp.search.steered.measure import is_tame, outputs_of, row_losses
 from semgp.search.steered.search import LAW_NODES, PLAIN_NODES, SteeredSearch
 
 _CONFIRMED = 0.04  # As a share of the variance.
 _LEAST_GAIN_A_NODE = 2e-4  # As a share of the loss.
+_NODES_A_FUNCTION = 2  # Without folds, choosing among many functions is itself a way to fit noise.
 
 
 class Outcome(NamedTuple):
@@ -31,8 +35,7 @@ def conclude(search: SteeredSearch, averaged: int) -> Outcome:
     island = search.final_island()
     finisher = Finisher(search, island)
     if not search.folds:
-        front = pareto_front(map(finisher.unvalidated, island.front()), _loss_of)
-        return Outcome(front, _pick(front, search, island) if search.settings.folds else front[-1])
+        return _without_folds(search, finisher, island)
     family = best_family(search, island)
     members = _trusted_members(family, finisher, search, island)
     allowed = [member for member in members if member.size <= _size_limit(family, search)]
@@ -42,6 +45,18 @@ def conclude(search: SteeredSearch, averaged: int) -> Outcome:
     if averaged > 1 and family.verdict.size > 0 and not island.is_exact:
         chosen = finisher.average(family, averaged)
     return Outcome(front, chosen)
+
+
+def _without_folds(search: SteeredSearch, finisher: Finisher, island: Island) -> Outcome:
+    members = list(map(finisher.unvalidated, island.front()))
+    if search.settings.replicates:  # On few settings, some contortion always beats the true line.
+        lines = least_squares_front(island.problem, island.max_size).values()
+        members = [*map(finisher.unvalidated, lines), *members]
+    front = pareto_front(members, _loss_of)
+    if not search.settings.is_wary:
+        return Outcome(front, front[-1])
+    chosen = _pick(members, search, island)
+    return Outcome(front_round(chosen, members, _loss_of), chosen)
 
 
 def _loss_of(member: Member) -> float:
@@ -81,13 +96,20 @@ def _size_limit(family: Family, search: SteeredSearch) -> float:
 
 def _pick(members: Sequence[Member], search: SteeredSearch, island: Island) -> Member:
     """Each node must earn more than chance would give it."""
-    rows, floor = island.problem.rows, 10 * island.style.floor
+    rows, floor = search.settings.replicates or island.problem.rows, 10 * island.style.floor
     price = max((1 + 0.5 * math.log(rows) if search.is_lawlike else 2) / rows, _LEAST_GAIN_A_NODE)
 
     def cost(member: Member) -> float:
-        return math.log(max(_inlier_loss(member, island.problem), floor)) + price * member.size
+        functions = _count_functions(member.expression) if search.settings.replicates else 0
+        nodes = member.size + _NODES_A_FUNCTION * functions
+        return math.log(max(_inlier_loss(member, island.problem), floor)) + price * nodes
 
     return min(members, key=cost)
+
+
+def _count_functions(expression: Expr) -> int:
+    own = bool(expression.operands) and OPERATORS[expression.op].proposed
+    return own + sum(map(_count_functions, expression.operands))
 
 
 def _inlier_loss(member: Member, problem: Problem) -> float:

@@ -52,10 +52,16 @@ class Settings(NamedTuple):
     operators: int
     work: float
     """In roughly nanoseconds. With a time limit, it is only a guide to how long that is."""
-    folds: int
-    """0 to spend everything on the training loss."""
-    repeats: int
+    folds: int = 0
+    repeats: int = 1
     """How many times the rows are split into folds."""
+    replicates: float = 0
+    """In place of folds, the number of observations by which to judge what is chance."""
+
+    @property
+    def is_wary(self) -> bool:
+        """Otherwise everything is spent on the training loss."""
+        return bool(self.folds or self.replicates)
 
 
 class Phase(IntEnum):
@@ -82,7 +88,7 @@ class SteeredSearch:
         self._lanes = 2 if settings.work < 1e9 else 4 if settings.work < 8e9 else 8
         self._work_done, self._exact_at, self._last_phase = 0.0, math.inf, Phase.SCOUT
         self.tight_box = tight_box(problem)
-        self.wide_box = wide_box(problem, self.tight_box) if settings.folds else self.tight_box
+        self.wide_box = wide_box(problem, self.tight_box) if settings.is_wary else self.tight_box
         self._fold_box = self.tight_box if starts else self.wide_box
         if problem.loss == LossKind.HUBER:
             self.problem = problem._replace(threshold=huber_threshold(problem, None))

@@ -10,7 +10,7 @@ from semgp.search.steered.formula import allows
 
 _TREND_WRAPPERS = {Op.TANH: 6, Op.MIN: 3, Op.MAX: 3, Op.SIN: 1, Op.COS: 1}
 _LAW_WRAPPERS = {Op.EXP: 5, Op.SQUARE: 5, Op.SQRT: 3, Op.TANH: 3, Op.MIN: 1, Op.MAX: 1, Op.ABS: 1}
-SEARCHABLE = [op for op, operator in OPERATORS.items() if operator.proposed]
+SEARCHABLE = tuple(op for op, operator in OPERATORS.items() if operator.proposed)
 # A hunt leaves out each family with the given chance. Fewer decoys make the true form stand out.
 _FAMILIES = [
     ((Op.SIN, Op.COS), 0.5),
