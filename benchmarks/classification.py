@@ -4,13 +4,11 @@ python benchmarks/classification.py DATA
 """
 
 import sys
-import tempfile
 import time
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from common import seconds
 from sklearn.compose import make_column_selector, make_column_transformer
 from sklearn.ensemble import HistGradientBoostingClassifier
 from sklearn.impute import SimpleImputer
@@ -21,7 +19,6 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
 from semgp import SemanticClassifier
-from semgp.tables.read import read_sheet
 
 
 def peer(model):
@@ -53,23 +50,6 @@ def measure(path: Path, seed: int) -> dict:
     return row | {"size": models["semgp"].model_.size}
 
 
-def reading() -> None:
-    rng = np.random.default_rng(0)
-    numbers = pd.DataFrame(rng.normal(size=(1_000_000, 10)).round(5)).add_prefix("x")
-    mixed = numbers.mask(numbers > 2).assign(kind=rng.choice(["north", "south east"], len(numbers)))
-    with tempfile.TemporaryDirectory() as folder:
-        path = Path(folder, "table.csv")
-
-        def read() -> None:
-            sheet = read_sheet(path)
-            sheet.typed(sheet.cells.columns)
-
-        for title, frame in (("numbers", numbers), ("with text and gaps", mixed)):
-            frame.to_csv(path, index=False)
-            ratio = seconds(read, 3) / seconds(lambda: pd.read_csv(path), 3)
-            print(f"reading a million rows, {title}: {ratio:.2f}x the time of pandas")
-
-
 if __name__ == "__main__":
     paths = sorted(Path(sys.argv[1], "classification").glob("*.csv"))
     SemanticClassifier(effort=0.05).fit(np.random.default_rng(0).random((99, 2)), [0, 1, 1] * 33)
@@ -81,4 +61,3 @@ if __name__ == "__main__":
     print(sets.round(3).to_string())
     print("within 0.01 of logistic regression:", (sets.semgp >= sets.logistic - 0.01).sum())
     print("within 0.02 of boosted trees:", (sets.semgp >= sets.boosted - 0.02).sum())
-    reading()

@@ -9,8 +9,8 @@ import subprocess
 import sys
 import tempfile
 import threading
-import time
 import warnings
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -18,6 +18,7 @@ from common import seconds
 
 import semgp
 from semgp.export import KINDS
+from semgp.logic import TruthTable, synthesize
 
 SHAPES = {"tiny": (20, 2), "usual": (2_000, 10), "ten times": (20_000, 10), "wide": (200, 5_000)}
 ESTIMATORS = [
@@ -53,6 +54,11 @@ def measure(rows: int, columns: int) -> dict[str, float]:
     times["semgp study"] = command(
         "study", "t.csv", "--methods", "slim", "--runs", "1", "--jobs", "1", "-o", f"s{rows}"
     )
+    inputs = rows.bit_length()
+    bits = pd.DataFrame(np.arange(1 << inputs)[:, None] >> np.arange(inputs) & 1).add_prefix("b")
+    bits.assign(y=(bits.index % 7 < 3) * 1).to_csv("truth.csv", index=False)
+    times["semgp synth"] = command("synth", "truth.csv", "--jobs", "1", "-o", "c.v")
+    times["semgp fit --report"] = command("fit", "t.csv", "--jobs", "1", "--report", "r.html")
     times["semgp --help"] = command("--help")
     model = semgp.load("m.json")
     return times | {
@@ -60,26 +66,42 @@ def measure(rows: int, columns: int) -> dict[str, float]:
     }
 
 
+def reading() -> None:
+    X, _ = table(1_000_000, 10)
+    numbers = X.drop(columns="site")
+    files = {"short numbers": numbers, "17 digits": np.log(numbers), "text, gaps": X.mask(X == 2)}
+    for title, frame in files.items():
+        frame.to_csv("t.csv", index=False)
+        ours, theirs = (seconds(partial(f, "t.csv"), 3) for f in (semgp.read_table, pd.read_csv))
+        print(f"a million rows, {title}: {ours:.2f} s, {ours / theirs:.2f}x the time of pandas")
+
+
 def stopping() -> None:
-    rng = np.random.default_rng(0)
-    X = rng.normal(size=(1_000_000, 20))
-    y = X[:, 0] * X[:, 1] + np.abs(X[:, 2:9]).sum(axis=1) + rng.normal(size=len(X))
-    for kind in (each for each in ESTIMATORS if "Regressor" in each.__name__):
-        limited = seconds(lambda kind=kind: kind(max_time=2).fit(X, y))
+    """With a limit of 2 s, and then with Ctrl-C after 3 s."""
+    X, y = table(1_000_000, 20)
+    classes = pd.qcut(y, 10, labels=False)
+    bits = np.arange(1 << 20)[:, None] >> np.arange(20) & 1
+    truth = TruthTable(bits, np.sin(np.arange(len(bits)) / 999) > 0)
+    jobs = {"synthesize": partial(synthesize, truth)} | {
+        kind.__name__: partial(fit, kind, X, classes if "Classifier" in kind.__name__ else y)
+        for kind in ESTIMATORS
+    }
+    for name, job in jobs.items():
+        limited = seconds(partial(job, max_time=2))
         threading.Timer(3, signal.raise_signal, [signal.SIGINT]).start()
-        start = time.perf_counter()
-        kind().fit(X, y)
-        late = time.perf_counter() - start - 3
-        print(f"{kind.__name__}: max_time=2 took {limited:.2f} s; Ctrl-C took {late:.2f} s")
+        late = seconds(partial(job, max_time=600)) - 3
+        print(f"{name}, a million rows: max_time=2 took {limited:.2f} s; Ctrl-C took {late:.2f} s")
+
+
+def fit(kind: type, X: pd.DataFrame, y: pd.Series, **settings: float) -> None:
+    kind(random_state=0, **settings).fit(X, y)
 
 
 if __name__ == "__main__":
     warnings.simplefilter("ignore")
     with tempfile.TemporaryDirectory() as scratch, contextlib.chdir(scratch):
         measure(30, 3)  # Compiles.
-        print(
-            pd.DataFrame({name: measure(*shape) for name, shape in SHAPES.items()})
-            .round(3)
-            .to_string()
-        )
+        times = pd.DataFrame({name: measure(*shape) for name, shape in SHAPES.items()})
+        print(times.round(3).to_string())
+        reading()
     stopping()

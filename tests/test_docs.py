@@ -1,10 +1,14 @@
 """The examples and the manual's snippets run as they stand."""
 
+import ast
 import re
 import runpy
 from pathlib import Path
 
 import pytest
+
+from semgp.estimators.methods import METHODS
+from semgp.parameters import COMMON
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
@@ -53,3 +57,11 @@ def test_the_example_pla(cli):
     assert (
         "5 gates" in cli("synth", ROOT / "examples" / "full_adder.pla", "--set", "effort=0.02")[1]
     )
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_the_reference_lists_the_true_defaults(method):
+    row = re.search(rf"(?m)^\| {method} \|(.*)", (ROOT / "docs/reference.md").read_text("utf-8"))[1]
+    listed = {name: ast.literal_eval(x) for name, x in re.findall(r"`(\w+)=(.*?)`", row)}
+    defaults = METHODS[method]["regression"]().get_params()
+    assert listed == {name: x for name, x in defaults.items() if name not in COMMON}

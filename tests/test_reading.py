@@ -56,6 +56,8 @@ SAVED = {
     "padded": CLEAN.to_csv(index=False, sep=";").replace(";", " ; "),
     "titles": "Survey, spring\nUnits: cm,,,\n\n" + CSV,
     "units": CSV.replace("\n", "\ncm,,,kg\n", 1),
+    "bracketed debts": CSV.replace("-0.25", "($0.25)"),
+    "trailing minus": CSV.replace("-0.25", "0.25-"),
     "blank rows": CSV.replace("2.0\n", "2.0\n\n,,,\n") + ",,,\n",
     "trailing separators": CSV.replace("\n", ",\n"),
     "spelled gaps": CLEAN.to_csv(index=False, na_rep="N/A"),

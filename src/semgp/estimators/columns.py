@@ -68,7 +68,9 @@ def _levels(series: pd.Series, name: str, notes: list[str]) -> tuple[str | None,
     """None at all for a column of names or remarks."""
     distinct = series.nunique(dropna=False)
     if distinct >= 10 and distinct > (0.5 if distinct > 30 else 0.9) * series.count():
-        notes.append(f"Column {name!r} was set aside: nearly all its texts differ.")
+        has_units = series.dropna().iloc[:100].astype("str").str.fullmatch(r"-?[\d.,]+ ?\D+").all()
+        cause = "its numbers have units, which belong in the header" if has_units else ""
+        notes.append(f"Column {name!r} was set aside: {cause or 'nearly all its texts differ'}.")
         return ()
     counts = encoding.label_counts(series)
     empty = [None] if counts.pop("", 0) else []

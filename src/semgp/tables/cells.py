@@ -13,6 +13,7 @@ from semgp.tables.spelling import MISSING_VALUE, TRUTH
 
 _CURRENCY = "[$€£¥]"
 _GROUPING = " '\u00a0\u202f\u2019"
+_MINUS = "\u2212"
 _MONTH = "(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)"
 _TIME = r"(?:[t ,]+\d{1,2}:\d\d.*)?"
 _YEAR_FIRST = rf"\d{{4}}[-/.]\d\d?[-/.]\d\d?{_TIME}"
@@ -36,7 +37,8 @@ def _number_pattern(decimal: str) -> str:
     whole = rf"(?:[1-9]\d{{0,2}}(?:[{group}]\d{{2,3}})*[{group}]\d{{3}}|\d+)"
     digits = rf"(?:{whole}(?:[{decimal}]\d*)?|[{decimal}]\d+)(?:e[+-]?\d+)?"
     unit = f"[ \u00a0]?(?:%|{_CURRENCY})"
-    return f"(?:{_CURRENCY} ?)?[-+\u2212]?{_CURRENCY}?(?:{digits}|inf|infinity)(?:{unit})?"
+    amount = f"{_CURRENCY}?(?:{digits}|inf|infinity)(?:{unit})?"
+    return rf"(?:{_CURRENCY} ?)?(?:[-+{_MINUS}]?{amount}|\({amount}\)|{amount}-)"
 
 
 NUMBER_PATTERNS = {mark: _number_pattern(mark) for mark in ".,"}
@@ -101,9 +103,10 @@ def _numbers(cells: pd.Series, conventions: Conventions) -> pd.Series:
         )
     decimal = decimal or "."
     cells = cells[cells.str.fullmatch(NUMBER_PATTERNS[decimal])]
+    cells = cells.str.replace(r"^(.*)\((.*)\)$|^(.*)-$", r"-\1\2\3", regex=True)  # As in accounts.
     separator = "," if decimal == "." else "."
     bare = cells.str.replace(f"[{_GROUPING}%{separator}]|{_CURRENCY}", "", regex=True)
-    bare = bare.str.replace("\u2212", "-").str.replace(",", ".")
+    bare = bare.str.replace(_MINUS, "-").str.replace(",", ".")
     is_share = cells.str.endswith("%") & ~bare.str.contains("e|inf")
     return bare.where(~is_share, bare + "e-2").astype(float)
 
