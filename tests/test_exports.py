@@ -130,8 +130,9 @@ def test_names_that_could_collide_stay_distinct(runner, tmp_path):
 @pytest.mark.parametrize("runner", RUNNERS)
 def test_categories_as_people_type_them(runner, tmp_path):
     typed = ["Zürich", " zürich ", "ZÜRICH", "Na", "NA", "n/a", " ", None, "Aa", "aa", "AA ", "new"]
+    odd = ["İzmir", "ΑΘΗΝΑΣ", "2"]
     models = []
-    for levels in [("Na", "Zürich", None), ("NA", "Zürich"), ("AA", "Aa")]:
+    for levels in [("Na", "Zürich", None), ("NA", "Zürich"), ("AA", "Aa"), tuple(odd)]:
         tests = (apply(Op.MUL, k + 1, apply(Op.IS, variable(0), k)) for k in range(len(levels)))
         models.append(
             Model(Graph.of(chain(Op.ADD, tests)), (Column("c", 0, 2, "category", levels),))
@@ -139,7 +140,9 @@ def test_categories_as_people_type_them(runner, tmp_path):
     frame = pd.DataFrame({"c": typed})
     assert models[0].predict(frame).tolist() == [2, 2, 2, 1, 3, 3, 3, 3, 0, 0, 0, 0]
     assert models[2].predict(frame)[-4:].tolist() == [2, 0, 1, 0]
-    agree(runner, models, frame, tmp_path)
+    if runner is not runners.excel:  # There 2.0 shows as 2, and TRIM knows only plain spaces.
+        odd += ["2.0", "\tNa\u00a0"]
+    agree(runner, models, pd.DataFrame({"c": typed + odd}), tmp_path)
 
 
 @pytest.mark.parametrize("runner", [runners.sqlite, runners.duck])
@@ -152,8 +155,10 @@ def test_sql_reads_a_table_imported_as_text(runner, fitted, tmp_path):
 
 def test_sql_gives_no_prediction_for_a_cell_that_it_would_misread(tmp_path):
     model = model_of(apply(Op.FILL, variable(0), 7), 1)
-    cells = pd.DataFrame({NAMES[0]: ["39%", "1.258,02", "oops", " 2.5 ", "", "N/A", "TRUE"]})
-    assert runners.sqlite([model], cells, tmp_path) == [[None, None, None, 2.5, 7, 7, 1]]
+    cells = pd.DataFrame(
+        {NAMES[0]: ["39%", "1.258,02", "1-2", "1.2.2024", " 25e-1 ", "", "N/A", "TRUE"]}
+    )
+    assert runners.sqlite([model], cells, tmp_path) == [[None, None, None, None, 2.5, 7, 7, 1]]
 
 
 def test_sympy_keeps_the_filling_of_gaps():

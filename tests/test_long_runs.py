@@ -111,6 +111,15 @@ def test_classes_left_when_time_is_up_get_their_plain_odds(kind, data, clock):
     assert search.decision_function(data[0])[:, 1:] == pytest.approx(np.log(1 / 4), abs=0.01)
 
 
+def test_a_resumed_fit_with_no_time_keeps_the_classes_already_searched(data, tmp_path, clock):
+    labels = np.digitize(data[1], [6, 9, 12])
+    search = GSGPClassifier(**SMALL, checkpoint=tmp_path / "c")
+    expected = search.fit(data[0], labels).predict(data[0])
+    assert np.array_equal(
+        search.set_params(max_time=0.5).fit(data[0], labels).predict(data[0]), expected
+    )
+
+
 def test_tdf_comp_stops_within_a_round(clock):
     inputs = np.random.default_rng(0).integers(2, size=(50, 30))
     run = tdf_comp(TruthTable(inputs, inputs.sum(axis=1) % 2), max_time=100, random_state=0)

@@ -6,6 +6,8 @@ from unittest import mock
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -103,6 +105,9 @@ def test_an_ambiguous_file_asks_and_then_obeys(tmp_path, content, words, reading
         ("a,b\n1,1\n\n2,2\noops,3\n4,4\n", "'a' holds numbers, but line 5 has 'oops'"),
         ("a,b\n1,1\n2,2\n3\n4,4\n", "line 4 has 1 cells"),
         ("a,a\n1,1\n", "two columns are named 'a'"),
+        ('a,b\n1,ok\n3,"6 inch\n5,ok\n', "never closed"),
+        ("id,a,b\nS1,low,low\nS2,1,2\nS3,3,4\nS4,3,4\n", "line 2 has 'low'"),
+        ("a,b\n<0.1,n.d.\n1,2\n3,4\n3,4\n", "line 2 has '<0.1'"),
         ("\n\n", "empty"),
         (b"PAR1 and no more", "damaged Parquet"),
     ],
@@ -139,3 +144,28 @@ def test_other_encodings_can_be_named(tmp_path):
 def test_written_text_stays_text_in_a_spreadsheet():
     frame = pd.DataFrame({"=a": ["=1+1", "-", "-2.5", 'x,"y"', None]})
     assert to_csv(frame) == '\'=a\n\'=1+1\n-\n-2.5\n"x,""y"""\n""\n'
+
+
+@pytest.mark.parametrize(
+    ("content", "expected"),
+    [
+        ("a,b\n1,2\nNA,NA\n,\n3,4\n", [1, np.nan, 3]),
+        ("a\nNew York\nSan Jose\nLos Angeles\n", ["New York", "San Jose", "Los Angeles"]),
+        ("a\n1,5\n2\n3,25\n", [1.5, 2, 3.25]),
+        ("\ufeff  a   b\n  1   2\n  3   4\n", [1, 3]),
+    ],
+)
+def test_no_row_is_lost_or_split(tmp_path, content, expected):
+    assert read(tmp_path, content).a.tolist() == pytest.approx(expected, nan_ok=True)
+
+
+def test_a_workbooks_true_numbers_keep_their_value_beside_decimal_commas(tmp_path):
+    table = pd.DataFrame({"a": [1.125, 2.375], "b": ["1,5", "2,25"]})
+    content = in_memory(lambda file: table.to_excel(file, index=False))
+    assert read(tmp_path, content).to_dict("list") == {"a": [1.125, 2.375], "b": [1.5, 2.25]}
+
+
+def test_parquet_keeps_long_ids_and_takes_lists_for_text(tmp_path):
+    table = pa.table({"id": [1234567890123456789, None], "tags": [[1], [2, 3]]})
+    frame = read(tmp_path, in_memory(lambda file: pq.write_table(table, file)))
+    assert to_csv(frame) == "id,tags\n1234567890123456789,[1]\n,[2 3]\n"

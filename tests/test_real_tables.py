@@ -181,3 +181,18 @@ def test_standard_input_and_chosen_features(cli, frame, monkeypatch):
     Path("new.csv").write_text('mass\n1\n""\n3\n')
     _, out, err = cli("predict", "m.json", "new.csv")
     assert (out.splitlines()[2], len(out.splitlines()), "'mass'" in err) == ('""', 4, True)
+
+
+def test_chances_follow_the_counts_in_a_table_of_few_settings():
+    X = pd.DataFrame({"dose": np.repeat([0.5, 1, 2, 4, 8], 1000)})
+    shares = np.array([0.01, 0.1, 0.5, 0.9, 0.99])
+    y = (np.arange(1000) < 1000 * shares[:, None]).ravel()
+    search = SemanticClassifier(effort=0.1, random_state=0).fit(X, y)
+    assert search.predict_proba(X[::1000])[:, 1] == pytest.approx(shares, rel=0.25)
+
+
+def test_rows_with_rare_gaps_stay_if_they_stand_out():
+    X = pd.DataFrame(np.random.default_rng(0).random((100, 2)), columns=["x", "z"])
+    X = X.assign(kind=np.where(X.index < 5, "rare", "usual"), z=X.z.mask(X.index < 5))
+    y = 2 * X.x + 30 * (X.kind == "rare")
+    assert SemanticRegressor(effort=0.1, random_state=0).fit(X, y).score(X, y) > 0.999

@@ -186,3 +186,13 @@ def test_heavy_weights_are_no_replicates():
     X = np.random.default_rng(0).normal(size=(30, 4))
     search = SemanticRegressor(effort=0.1, random_state=0)
     assert search.fit(X[:, :3], X[:, 3], sample_weight=np.full(30, 1000)).model_.size == 1
+
+
+@pytest.mark.parametrize("weight", [10, 0.37])
+def test_the_scale_of_the_weights_does_not_make_noise_an_effect(weight):
+    X, noise = (
+        np.tile(np.indices((2, 2, 2)).reshape(3, 8), 3).T,
+        np.random.default_rng(0).normal(size=24),
+    )
+    search = SemanticRegressor(effort=0.1, random_state=0)
+    assert search.fit(X, noise, sample_weight=np.full(24, weight)).model_.size == 1

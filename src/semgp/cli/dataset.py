@@ -72,7 +72,7 @@ def _target(sheet: Sheet, name: str, categorical: list[str], task: str | None) -
 
 
 def _labels(y: pd.Series, sheet: Sheet, notes: list[str]) -> pd.Series:
-    if y.dtype.kind == "f" and (y % 1 == 0).all():
+    if y.dtype.kind in "if" and (y % 1 == 0).all():
         first_cell = str(sheet.cells.at[y.index[0], y.name])
         return y.astype(bool if first_cell.lower() in TRUTH else int)
     counts = y.value_counts().to_dict()

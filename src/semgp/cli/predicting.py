@@ -16,6 +16,8 @@ from semgp.tables.sheet import Sheet
 
 def predictions(model: Model, sheet: Sheet, keep: list[str] | None) -> pd.DataFrame:
     """The kept columns as they were written, the prediction, and the chance of each class."""
+    for note in sheet.notes if sheet.has_header else ():
+        tell("note", note)
     kept = sheet.as_written(names_in(keep, sheet.names))
     X = _inputs(model, sheet) if model.variables else np.zeros((len(kept), len(model.columns)))
     scores = replace(model, by_name=True).decision_function(X)

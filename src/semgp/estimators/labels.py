@@ -19,10 +19,9 @@ _MOST_FRACTIONAL_LABELS = 10
 def labelled_training(X: Any, y: Any, sample_weight: Any, class_weight: Any) -> Training:
     classes, codes = _classes_of(flat_target(y))
     weights = checked_weights(sample_weight, len(codes))
-    if class_weight is not None:
-        weights = weights * _factors(class_weight, classes, codes, weights)[codes]
+    emphasis = 1 if class_weight is None else _factors(class_weight, classes, codes, weights)[codes]
     target = pd.Series(np.where(codes < 0, np.nan, codes), name=target_name(y))
-    return replace(Training.of(X, target, weights), classes=classes)
+    return replace(Training.of(X, target, weights, emphasis), classes=classes)
 
 
 def _classes_of(labels: Array) -> tuple[Array, Array]:

@@ -22,7 +22,7 @@ def search_each_class(search: Method, data: Training, test: TestRows, run: Run) 
     codes, found, skipped = scored_classes(range(len(data.classes))), [], 0
     for place, code in enumerate(codes):
         part, target = run.part(place, len(codes)), _against_the_rest(data, code, test)
-        if place and run.budget.overdue() and (run.budget.interrupted or not part.is_resumed):
+        if place and run.budget.overdue() and not part.is_resumed:
             found.append(_unsearched(data, target))
             skipped += 1
         else:
@@ -39,7 +39,7 @@ def search_each_class(search: Method, data: Training, test: TestRows, run: Run) 
 
 def _against_the_rest(data: Training, code: int, test: TestRows) -> Target:
     # Targets a hair inside 0 and 1 keep the log odds finite where the classes are separable.
-    doubt = 0.5 / (len(data.target) + 2)
+    doubt = 0.5 / (min(max(len(data.target), data.observations), 1e9) + 2)
     values = np.where(data.target == code, 1 - doubt, doubt)
     return Target(values, LossKind.LOGISTIC, test and (test[0], (test[1] == code).astype(float)))
 

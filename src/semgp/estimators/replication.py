@@ -11,8 +11,8 @@ import numpy as np
 from semgp.compiled.memory import Array
 from semgp.estimators.training import Training
 
-_MOST_SETTINGS = 64
-_FEWEST_REPEATS = 3
+_FEW_SETTINGS, _MOST_SETTINGS = 12, 64
+_MOST_OUTCOMES = 10
 _MOST_CODES = 4  # A numeric column with so few values may stand for categories.
 
 
@@ -21,15 +21,21 @@ def count_settings(data: Training) -> int:
     return len(np.unique(data.rows.groups[:4096]))
 
 
-def replicates(data: Training) -> float:
+def replicates(data: Training) -> int:
     """How many observations such a table holds, or 0 for any other table."""
-    settings, rows, weight = count_settings(data), len(data.target), data.rows.weights.sum()
+    settings = count_settings(data)
     if settings > _MOST_SETTINGS:
         return 0
-    # Mere copies of a row are evidence only where new rows can be little else than those seen.
-    if weight >= _FEWEST_REPEATS * settings and _grid_size(data) <= 2 * settings:
-        return float(weight)
-    return rows if rows >= _FEWEST_REPEATS * settings else 0
+    count = data.observations if _copies_count(data, settings) else len(data.target)
+    return count if count >= (2 if settings <= _FEW_SETTINGS else 3) * settings else 0
+
+
+def _copies_count(data: Training, settings: int) -> bool:
+    """Equal rows arise by themselves only among few outcomes. Otherwise they are one, copied."""
+    if not len(data.classes) and len(np.unique(data.target)) > _MOST_OUTCOMES:
+        return False
+    outcomes_vary = len(data.target) >= 1.3 * settings
+    return outcomes_vary or _grid_size(data) <= 2 * settings
 
 
 def is_two_valued(inputs: Array) -> bool:

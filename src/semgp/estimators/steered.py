@@ -7,6 +7,7 @@ from typing import Any, ClassVar
 from semgp.compiled.memory import Array
 from semgp.errors import InputError, check_known
 from semgp.estimators.base import FormulaEstimator
+from semgp.estimators.gaps import without_rare_gaps
 from semgp.estimators.replication import count_settings, is_two_valued, replicates
 from semgp.estimators.run import Formula, Found, Run, Target
 from semgp.estimators.starts import starting_formulas
@@ -103,7 +104,7 @@ class _SteeredMethod(FormulaEstimator):
         settings = Settings(run.seed, int(self.max_size), bits_of(self._operators()), work)
         if self.selection == "loss":
             return settings
-        distinct, observations = count_settings(data), float(replicates(data))
+        distinct, observations = count_settings(data), replicates(data)
         largest = min(settings.max_size, _largest_testable_size(distinct, observations, problem))
         if observations and not self.initial_formulas and is_two_valued(problem.inputs):
             settings = settings._replace(operators=bits_of(_ALWAYS))  # These can say it all.
@@ -113,7 +114,7 @@ class _SteeredMethod(FormulaEstimator):
         return settings._replace(max_size=largest, folds=folds, repeats=repeats)
 
 
-def _largest_testable_size(distinct: int, replicates: float, problem: Problem) -> int:
+def _largest_testable_size(distinct: int, replicates: int, problem: Problem) -> int:
     """A formula with as many constants as there are distinct rows would fit anything.
 
     Three rows still get a line, and with replicates each row may have its constant.
@@ -167,7 +168,7 @@ class SemanticRegressor(Regressor, _SteeredMethod):
     loss: str = "squared"
 
     def _training(self, X: Any, y: Any, sample_weight: Any) -> Training:
-        return super()._training(X, y, sample_weight).without_rare_gaps()
+        return without_rare_gaps(super()._training(X, y, sample_weight))
 
     def _loss_kind(self) -> LossKind:
         return LossKind[self.loss.upper()]

@@ -1,7 +1,7 @@
 """A user's training data, checked and made ready for a search."""
 
 import hashlib
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -15,14 +15,10 @@ from semgp.estimators.features import features_of
 from semgp.estimators.rows import Rows, canonical_rows
 from semgp.expr.evaluate import Program
 from semgp.expr.graph import Expr, Graph
-from semgp.expr.operators import Op
 from semgp.model.columns import Column, frame_names, to_matrix
 from semgp.model.encoding import encode
 from semgp.search.losses import LossKind
 from semgp.search.problem import Problem, with_padding
-
-_FEWEST_GAPS_TO_LEARN_FROM = 10
-_MOST_SPARED_SHARE = 0.15  # Of the rows.
 
 
 @dataclass(frozen=True)
@@ -39,14 +35,18 @@ class Training:
     """What a search may build on, as expressions of the columns."""
     notes: list[str]
     """What was set aside."""
+    observations: int
+    """How many rows the weights stand for."""
     classes: Array = field(default_factory=lambda: np.empty(0))
     """The labels, if `target` holds places among them."""
 
     @classmethod
-    def of(cls, X: Any, y: Any, sample_weight: Any) -> "Training":
+    def of(cls, X: Any, y: Any, sample_weight: Any, emphasis: Any = 1.0) -> "Training":
+        """`emphasis` multiplies the weights, but never stands for more rows."""
         name = target_name(y)
         target = numeric_target(y, name)
-        weights, has_target = checked_weights(sample_weight, len(target)), ~np.isnan(target)
+        given, has_target = checked_weights(sample_weight, len(target)), ~np.isnan(target)
+        weights = checked_weights(given * emphasis, len(target))
         counted = has_target & (weights > 0)
         if len(target) and not counted.any():
             raise InputError(
@@ -57,19 +57,8 @@ class Training:
         target, by_name = target[counted], frame_names(X) is not None
         rows = canonical_rows(matrix, target, weights[counted])
         features = features_of(matrix, columns, rows)
-        return cls(matrix, rows, target[rows.places], columns, name, by_name, features, notes)
-
-    def without_rare_gaps(self) -> "Training":
-        """A few rows with a filled-in value teach nothing, and would hide a law from the rest."""
-        gappy = np.array([x.operands[0].value for x in self.features if x.op is Op.EMPTY], int)
-        gaps = np.isnan(self.matrix[:, gappy])[self.rows.places]
-        kept = ~gaps[:, gaps.sum(axis=0) < _FEWEST_GAPS_TO_LEARN_FROM].any(axis=1)
-        if kept.all() or np.mean(~kept) > _MOST_SPARED_SHARE:
-            return self
-        rows = Rows(*(each[kept] for each in self.rows))
-        note = f"{np.sum(~kept)} row(s) with an empty cell were set aside, too few to learn from."
-        features, notes = features_of(self.matrix, self.columns, rows), [*self.notes, note]
-        return replace(self, rows=rows, target=self.target[kept], features=features, notes=notes)
+        target, count = target[rows.places], _effective_count(given[counted], weights[counted])
+        return cls(matrix, rows, target, columns, name, by_name, features, notes, count)
 
     def encoded(self, X: Any) -> Array:
         """Other rows, as `matrix` holds these."""
@@ -94,6 +83,13 @@ class Training:
     def problem(self, features: Graph, target: Array, loss: LossKind = LossKind.SQUARED) -> Problem:
         leaf_sizes = np.array(features.sizes)
         return Problem.of(self.inputs(features), target, self.rows.weights, leaf_sizes, loss)
+
+
+def _effective_count(given: Array, weights: Array) -> int:
+    """Kish's effective sample size. Whole numbers as given weights count as copies."""
+    copies = given if (given == np.floor(given)).all() else 1
+    shares = weights / weights.sum()
+    return round(1 / float(np.sum(shares * shares / copies)))
 
 
 def notes_on_missing_targets(has_target: Any, name: str) -> list[str]:

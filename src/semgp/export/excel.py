@@ -69,8 +69,8 @@ def _test(place: str, column: Column, code: int) -> str:
     is_empty = f'ISNUMBER(FIND("|"&{label}&"|",{listed}))'
     if level is None:
         return f"IF({is_empty},1,0)"
-    key = label if column.is_cased else f"LOWER({label})"
-    wanted = _literal(re.sub(" +", " ", column.key(level)))  # As TRIM leaves it.
+    wanted = _literal(re.sub(" +", " ", level))  # As TRIM leaves it.
+    key, wanted = (x if column.is_cased else f"LOWER({x})" for x in (label, wanted))
     return f"IF({is_empty},{0 if None in column.levels else 'NA()'},IF(EXACT({key},{wanted}),1,0))"
 
 

@@ -15,6 +15,7 @@ from semgp.export.listing import unused_prefix
 from semgp.expr.operators import OPERATORS, Op
 from semgp.model.columns import UNSEEN, Column
 from semgp.model.model import Model
+from semgp.tables.spelling import BLANKS
 
 try:
     import onnx
@@ -101,11 +102,16 @@ def _codes(net: _Network, column: Column, tested: set[int]) -> str:
     cells, codes = net.declare(net.graph.input, column.name, _STRING), net.constant(float(UNSEEN))
 
     def where(pattern: str, code: float, otherwise: str) -> str:
-        return net.Where(net.RegexFullMatch(cells, pattern=f" *(?:{pattern}) *"), code, otherwise)
+        return net.Where(
+            net.RegexFullMatch(cells, pattern=f"[{BLANKS}]*(?:{pattern})[{BLANKS}]*"),
+            code,
+            otherwise,
+        )
 
-    for key, code in column.codes.items():
-        if code in tested:
-            codes = where(("" if column.is_cased else "(?i)") + re.escape(key), code, codes)
+    for code in sorted(tested):
+        if labels := column.spellings(code):
+            pattern = "|".join(map(re.escape, dict.fromkeys([*labels, *map(column.key, labels)])))
+            codes = where(pattern if column.is_cased else f"(?i){pattern}", code, codes)
     return where("|".join(map(re.escape, column.empty_texts)), column.empty_code, codes)
 
 

@@ -32,7 +32,7 @@ def codes(values, levels, empty_texts, empty_code, is_cased):
         if x is None or str(x) == "<NA>" or x != x:
             return empty_code
         label = str(x).removesuffix(".0") if isinstance(x, (float, np.floating)) else str(x)
-        if (label := label.strip(" ")) in empty_texts:
+        if (label := label.strip(" \\t\\xa0")) in empty_texts:
             return empty_code
         return levels.get(label if is_cased else label.lower(), -1)
 

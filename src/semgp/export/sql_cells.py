@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable
 from typing import Any
 
 from semgp.model.columns import UNSEEN, Column
-from semgp.tables.spelling import MISSING_VALUE, TRUTH
+from semgp.tables.spelling import BLANKS, MISSING_VALUE, TRUTH
 
 
 def identifier(name: str) -> str:
@@ -30,7 +30,8 @@ def value_of(column: Column, tested: Collection[int]) -> str:
 def is_readable(column: Column) -> str:
     """SQLite would take 39% for 39 and any word for 0, so such a row must get no prediction."""
     text = f"LOWER({_text(column)})"
-    is_plain = f"TRIM({text}, '0123456789.e+-') IN ('', 'inf')"
+    unsigned = f"REPLACE(REPLACE(LTRIM({text}, '+-'), 'e-', ''), 'e+', '')"
+    is_plain = f"TRIM({unsigned}, '0123456789.e') IN ('', 'inf') AND {text} NOT LIKE '%.%.%'"
     is_sound = f"{text} LIKE '____-__-__%'" if column.kind == "date" else is_plain
     return f"COALESCE({is_sound} OR {text} IN {_list([*MISSING_VALUE, *_truths(column)])}, 1 = 1)"
 
@@ -53,16 +54,25 @@ def _list(texts: Iterable[str]) -> str:
 
 
 def _code(column: Column, tested: Collection[int]) -> str:
-    text, codes = _text(column), {key: k for key, k in column.codes.items() if k in tested}
-    key = text if column.is_cased else f"LOWER({text})"
-    # SQLite lowers the case of ASCII letters only.
-    for letter in sorted({x for x in "".join(codes) if not x.isascii() and not column.is_cased}):
-        if letter.upper() != letter == letter.upper().lower():
-            key = f"REPLACE({key}, {literal(letter.upper())}, {literal(letter)})"
+    text = f"TRIM(CAST({_cell(column)} AS VARCHAR), '{BLANKS}')"
     empty = "NULL" if math.isnan(column.empty_code) else column.empty_code
     cases = [f"WHEN COALESCE({text}, '') IN {_list(column.empty_texts)} THEN {empty}"]
-    cases += [f"WHEN {key} = {literal(label)} THEN {code}" for label, code in codes.items()]
+    cases += [
+        f"WHEN {_matches(text, labels, column.is_cased)} THEN {code}"
+        for code in sorted(tested)
+        if (labels := column.spellings(code))
+    ]
     return "CASE {}\n      ELSE {} END".format("\n      ".join(cases), UNSEEN)
+
+
+def _matches(text: str, labels: list[str], is_cased: bool) -> str:
+    if is_cased:
+        return f"{text} IN {_list(labels)}"
+    if all(map(str.isascii, labels)):
+        return f"LOWER({text}) IN {_list(map(str.lower, labels))}"
+    # Engines differ on the case of other letters, and SQLite knows none.
+    forms = {form for x in labels for form in (x, x.lower(), x.upper(), x.title(), x.capitalize())}
+    return f"LOWER({text}) IN ({', '.join(f'LOWER({literal(x)})' for x in sorted(forms))})"
 
 
 def _days(column: Column) -> str:

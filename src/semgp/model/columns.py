@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from semgp.errors import InputError, check_distinct
-from semgp.tables.spelling import MISSING_TEXT
+from semgp.tables.spelling import BLANKS, MISSING_TEXT, bare
 
 Matrix = NDArray[np.float64]
 Kind = Literal["number", "date", "category"]
@@ -44,18 +44,23 @@ class Column:
 
     @cached_property
     def codes(self) -> dict[str, int]:
-        """Each level's place, under its `key`."""
-        return {self.key(level): k for k, level in enumerate(self.levels) if level is not None}
+        """Each level's place, under the `key` of each of its spellings."""
+        return {self.key(x): k for k in range(len(self.levels)) for x in self.spellings(k)}
 
     @cached_property
     def empty_code(self) -> float:
         return self.levels.index(None) if None in self.levels else math.nan
 
+    def spellings(self, code: int) -> list[str]:
+        if (level := self.levels[code]) is None:
+            return []
+        return [level, f"{level}.0"] if bare(f"{level}.0") == level else [level]
+
     def key(self, label: str) -> str:
-        return label.strip(" ") if self.is_cased else label.strip(" ").lower()
+        return label.strip(BLANKS) if self.is_cased else label.strip(BLANKS).lower()
 
     def code(self, label: str | None) -> float:
-        if label is None or label.strip(" ") in self.empty_texts:
+        if label is None or label.strip(BLANKS) in self.empty_texts:
             return self.empty_code
         return self.codes.get(self.key(label), UNSEEN)
 

@@ -11,6 +11,7 @@ import pandas as pd
 from semgp.errors import InputError
 from semgp.model.columns import Column, Kind, Matrix
 from semgp.tables.cells import Conventions, interpret
+from semgp.tables.spelling import bare
 
 _EPOCH, _DAY = pd.Timestamp(0), pd.Timedelta(days=1)
 
@@ -54,7 +55,7 @@ def label_counts(series: pd.Series) -> Counter[str]:
     counts: Counter[str] = Counter()
     codes, labels = labels_in(series)
     for label, count in zip(labels, np.bincount(codes).tolist(), strict=True):
-        counts[(label or "").strip(" ")] += count
+        counts[bare(label or "")] += count
     return counts
 
 

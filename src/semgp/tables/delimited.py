@@ -1,11 +1,14 @@
 """CSV and its relatives."""
 
+import codecs
 import contextlib
+import functools
 import itertools
 import re
 from collections.abc import Collection, Iterator, Sequence
 from typing import NamedTuple
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -26,19 +29,20 @@ _GAPS = frozenset((*MISSING_TEXT, *MISSING_VALUE))
 
 def read_delimited(data: bytes, delimiter: str, header: bool | None, given: Conventions) -> Sheet:
     if delimiter == " ":  # Columns lined up by eye.
-        data = re.sub(rb"(?m)^ +| +(?=\r?$)", b"", data)
+        data = re.sub(rb"(?m)^ +| +(?=\r?$)", b"", data.removeprefix(codecs.BOM_UTF8))
         data = re.sub(rb'("[^"]*")| +', lambda found: found[1] or b" ", data)
     head = list(itertools.islice(delimited_rows(data, delimiter), _HEAD_ROWS))
     body = _Body(data, delimiter, layout := find_layout(head, header))
     decimal = given.decimal or body.decimal_mark()
     table = body.cells(decimal)
+    body.check_last_quote(table)
     empty = [column.null_count == len(table) for column in table.columns]
     kept = [k for k, name in enumerate(layout.names) if name or not empty[k]]
     names = [" ".join(layout.names[k].split()) or f"x{place}" for place, k in enumerate(kept)]
     check_distinct("columns", names)
     cells = table.select(kept).to_pandas().set_axis(names, axis=1)
-    if len(layout.names) > 1 and all(column.null_count for column in table.columns):
-        cells = cells.dropna(how="all")  # The index still counts the blank rows.
+    if len(layout.names) > 1 and _blank_rows(table):
+        cells = cells.drop(_blank_rows(body.parse()))  # In text, a row of NA is not blank.
 
     def reread(places: list[int]) -> pd.DataFrame:
         return body.parse(only=[kept[k] for k in places]).to_pandas()
@@ -102,6 +106,12 @@ class _Body(NamedTuple):
             raise InputError(str(error) if numbers else self._fault() or str(error)) from None
         return pa.table(list(map(_trimmed, table.columns)), table.column_names)
 
+    def check_last_quote(self, table: pa.Table) -> None:
+        """Left open in the last column, it swallows the rest of the file without a ragged row."""
+        last_cell = str(table.columns[-1][-1]) if len(table) else ""
+        if re.search(r"[\r\n]", last_cell) and not self.data.rstrip().endswith(b'"'):
+            raise InputError(f"the quote that opens {last_cell!r:.30} is never closed")
+
     def _rows(self) -> Iterator[tuple[int, list[str]]]:
         rows = delimited_rows(self.data, self.delimiter)
         return (row for row in rows if row[0] > self.layout.skipped_lines)
@@ -118,6 +128,13 @@ class _Body(NamedTuple):
             if len(cells) != width and not self._says_nothing("".join(cells)):
                 return f"line {line} has {len(cells)} cells, but the table has {width} columns"
         return None
+
+
+def _blank_rows(table: pa.Table) -> list[int]:
+    if not all(column.null_count for column in table.columns):
+        return []
+    is_blank = functools.reduce(pc.and_, (column.is_null() for column in table.columns))
+    return list(np.flatnonzero(is_blank))
 
 
 def _are_plain(cells: Sequence[str], decimal: str) -> bool:

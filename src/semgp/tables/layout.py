@@ -13,6 +13,7 @@ from semgp.tables.spelling import MISSING_TEXT, MISSING_VALUE
 _VALUE = re.compile(
     "|".join([*NUMBER_PATTERNS.values(), r"\d+[-/.]\d+[-/.]\d+.*", "true|false"]), re.IGNORECASE
 )
+_NO_READING = re.compile(r"[<>#\d]+[^/]|n\.?[dt]\b|err|fail|b[dq]l|below", re.IGNORECASE)
 
 
 class Line(NamedTuple):
@@ -100,8 +101,12 @@ def _is_header(first: list[str], body: list[list[str]]) -> bool:
 
 
 def _is_units(row: list[str], body: list[list[str]]) -> bool:
-    """No value at all, and words over two or more columns of values."""
-    if any(map(_VALUE.fullmatch, row)):
-        return False
-    columns = zip(row, *body, strict=True)
-    return sum(x.lower() not in MISSING_VALUE and _holds_values(rest) for x, *rest in columns) > 1
+    """Words over two or more columns of values, and nothing that could be a reading or a name."""
+    units = 0
+    for cell, *below in zip(row, *body, strict=True):
+        if cell.lower() in MISSING_VALUE:
+            continue
+        if _VALUE.fullmatch(cell) or _NO_READING.match(cell) or not _holds_values(below):
+            return False
+        units += 1
+    return units > 1

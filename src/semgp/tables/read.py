@@ -1,7 +1,5 @@
 """Reading a table from a file as people save it."""
 
-import csv
-import io
 from collections.abc import Collection
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,12 +8,13 @@ from typing import Any
 import pandas as pd
 import pyarrow as pa
 
-from semgp.errors import InputError, check_distinct, check_known, unknown
+from semgp.errors import InputError, check_distinct, check_known
 from semgp.files import PathLike
 from semgp.tables.cells import Conventions
 from semgp.tables.delimited import read_delimited
 from semgp.tables.sheet import Sheet
 from semgp.tables.text import as_utf8, read_bytes, sniff_delimiter
+from semgp.tables.workbook import read_workbook
 
 _WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 
@@ -53,7 +52,7 @@ def read_sheet(path: Path, reading: Reading = Reading()) -> Sheet:
         if data.startswith(b"PAR1"):
             return Sheet(_parquet(data), given._replace(decimal=reading.decimal or "."))
         if data.startswith(_WORKBOOKS):
-            return read_delimited(_workbook_as_csv(data, reading.sheet), ",", reading.header, given)
+            return read_workbook(data, reading.sheet, reading.header, given)
         data = as_utf8(data, reading.encoding)
         return read_delimited(data, sniff_delimiter(data), reading.header, given)
     except InputError as error:
@@ -61,33 +60,16 @@ def read_sheet(path: Path, reading: Reading = Reading()) -> Sheet:
 
 
 def _parquet(data: bytes) -> pd.DataFrame:
+    import pyarrow.parquet
+
     try:
-        frame = pd.read_parquet(io.BytesIO(data))
+        table = pyarrow.parquet.read_table(pa.BufferReader(data))
+        # With a gap, long ids would otherwise be rounded to floats.
+        frame = table.to_pandas(types_mapper={pa.int64(): pd.Int64Dtype()}.get)
     except (pa.ArrowException, OSError) as error:
         raise InputError(f"it is a damaged Parquet file: {error}") from None
     frame = frame.reset_index(drop=not any(frame.index.names)).rename(columns=str)
     check_distinct("columns", frame.columns)
+    for name in (field.name for field in table.schema if pa.types.is_nested(field.type)):
+        frame[name] = frame[name].map(str, "ignore").astype("str")
     return frame
-
-
-def _workbook_as_csv(data: bytes, sheet: str | None) -> bytes:
-    import python_calamine
-
-    try:
-        book = python_calamine.CalamineWorkbook.from_filelike(io.BytesIO(data))
-        sheets = {
-            name: book.get_sheet_by_name(name, load_merged_cells=False) for name in book.sheet_names
-        }
-        filled = [name for name in sheets if sheets[name].width]
-        if sheet is not None and sheet not in filled:
-            raise unknown("sheet", sheet, filled)
-        if sheet is None and len(filled) != 1:
-            raise InputError(f"it has data on the sheets {filled}; choose one with --sheet")
-        rows = sheets[sheet or filled[0]].to_python(skip_empty_area=False)
-    except python_calamine.CalamineError as error:
-        raise InputError(f"it is not a readable workbook: {error}") from None
-    text = io.StringIO()
-    csv.writer(text).writerows(
-        [repr(x).removesuffix(".0") if type(x) is float else x for x in row] for row in rows
-    )
-    return text.getvalue().encode()

@@ -1,5 +1,6 @@
 """The several ways in which people write one thing."""
 
+import re
 from collections import defaultdict
 from collections.abc import Mapping
 
@@ -10,7 +11,13 @@ _WORDS = ("none", "nil", "missing", "n.a.", "nat")
 MISSING_VALUE = (*dict.fromkeys(map(str.lower, MISSING_TEXT)), *_WORDS, *_DASHES)
 """Among numbers and dates, in lower case."""
 TRUTH = {"true": 1.0, "false": 0.0}
+BLANKS = " \t\u00a0"
 _INITIALS = ({"m", "f"}, {"y", "n"}, {"t", "f"})
+
+
+def bare(label: str) -> str:
+    """2.0 is 2: a gap in a column of whole numbers makes floats of them, and files keep that."""
+    return re.sub(r"^(-?\d+)\.0$", r"\1", label.strip(BLANKS))
 
 
 def usual_spellings(counts: Mapping[str, int]) -> dict[str, str]:

@@ -3,6 +3,7 @@
 import csv
 import gzip
 import io
+import re
 import sys
 import zlib
 from collections.abc import Iterator
@@ -14,6 +15,8 @@ import clevercsv
 from semgp.errors import InputError
 
 _LIKELY_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
+_DECIMAL_COMMA = re.compile(r"-?\d+(,\d+)?")
+_LONE_NUMBER = re.compile(r"(^| )[-+.]*\d")  # Without any, spaces are those within names.
 _SAMPLE_BYTES, _SAMPLE_LINES = 1 << 17, 30
 
 
@@ -47,7 +50,10 @@ def sniff_delimiter(data: bytes) -> str:
     if b"\0" in data:
         raise InputError("it holds a NUL character, so it is not text, or not in this --encoding")
     lines = data[:_SAMPLE_BYTES].decode("utf-8-sig", "ignore").splitlines()[:_SAMPLE_LINES]
-    found = clevercsv.Detector().detect("\n".join(lines), delimiters=list(",;\t| "))
+    if len(lines) > 1 and "," not in lines[0] and all(map(_DECIMAL_COMMA.fullmatch, lines[1:])):
+        return ";"  # One column under its name.
+    delimiters = ",;\t| " if any(map(_LONE_NUMBER.search, lines)) else ",;\t|"
+    found = clevercsv.Detector().detect("\n".join(lines), delimiters=list(delimiters))
     return (found and found.delimiter) or ","
 
 

@@ -45,10 +45,8 @@ def synthesize(
     `verbose` shows progress on standard error.
     """
     check(locals(), _RULES)
-    rng, names = (
-        np.random.default_rng(seed_from(random_state)),
-        (table.input_names, table.output_names),
-    )
+    rng = np.random.default_rng(seed_from(random_state))
+    names = table.input_names, table.output_names
     work = effort * _DEFAULT_WORK * (1 + math.log2(1 + len(table) / 2048))
     with (
         Budget(max_time) as budget,

@@ -55,7 +55,7 @@ class Settings(NamedTuple):
     folds: int = 0
     repeats: int = 1
     """How many times the rows are split into folds."""
-    replicates: float = 0
+    replicates: int = 0
     """In place of folds, the number of observations by which to judge what is chance."""
 
     @property
