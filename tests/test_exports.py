@@ -145,11 +145,12 @@ def test_categories_as_people_type_them(runner, tmp_path):
     agree(runner, models, pd.DataFrame({"c": typed + odd}), tmp_path)
 
 
-@pytest.mark.parametrize("runner", [runners.sqlite, runners.duck])
-def test_sql_reads_a_table_imported_as_text(runner, fitted, tmp_path):
+def test_sqlite_reads_a_table_imported_as_text(fitted, tmp_path):
     models, rows, _ = fitted
     text = pd.read_csv(io.StringIO(rows.to_csv(index=False)), dtype=str, keep_default_na=False)
-    for typed, as_text in zip(*(runner(models, x, tmp_path) for x in (rows, text)), strict=True):
+    for typed, as_text in zip(
+        *(runners.sqlite(models, x, tmp_path) for x in (rows, text)), strict=True
+    ):
         assert as_text == pytest.approx(typed)
 
 

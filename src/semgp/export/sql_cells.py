@@ -20,20 +20,29 @@ def value_of(column: Column, tested: Collection[int]) -> str:
     """The number that the formula reads, or NULL for an empty cell."""
     if column.kind == "category":
         return _code(column, tested)
-    value = _days(column) if column.kind == "date" else f"CAST({_cell(column)} AS DOUBLE PRECISION)"
-    if _truths(column):
-        words = " ".join(f"WHEN {literal(word)} THEN {x:g}e0" for word, x in TRUTH.items())
-        value = f"CASE LOWER({_text(column)}) {words} ELSE {value} END"
-    return f"CASE WHEN LOWER({_text(column)}) NOT IN {_list(MISSING_VALUE)} THEN {value} END"
+    value = _days(column) if column.kind == "date" else _number(column)
+    words = [f"WHEN LOWER({_text(column)}) = '{x}' THEN {TRUTH[x]:g}e0" for x in _truths(column)]
+    return " ".join([f"CASE WHEN {_is_sound(column)} THEN {value}", *words, "END"])
 
 
 def is_readable(column: Column) -> str:
     """SQLite would take 39% for 39 and any word for 0, so such a row must get no prediction."""
-    text = f"LOWER({_text(column)})"
-    unsigned = f"REPLACE(REPLACE(LTRIM({text}, '+-'), 'e-', ''), 'e+', '')"
-    is_plain = f"TRIM({unsigned}, '0123456789.e') IN ('', 'inf') AND {text} NOT LIKE '%.%.%'"
-    is_sound = f"{text} LIKE '____-__-__%'" if column.kind == "date" else is_plain
-    return f"COALESCE({is_sound} OR {text} IN {_list([*MISSING_VALUE, *_truths(column)])}, 1 = 1)"
+    is_known = (
+        f"LOWER(COALESCE({_text(column)}, '')) IN {_list([*MISSING_VALUE, *_truths(column)])}"
+    )
+    return f"CASE WHEN {_is_sound(column)} THEN 1 = 1 ELSE {is_known} END"
+
+
+def _is_sound(column: Column) -> str:
+    """A number is not turned into text for this, which would take ten times the whole query."""
+    if column.kind == "date":
+        return f"{_text(column)} LIKE '____-__-__%'"
+    # A longer integer differs from its float.
+    return f"{_number(column)} = {_cell(column)} OR ABS({_number(column)}) > 9e15"
+
+
+def _number(column: Column) -> str:
+    return f"CAST({_cell(column)} AS DOUBLE PRECISION)"
 
 
 def _truths(column: Column) -> list[str]:
