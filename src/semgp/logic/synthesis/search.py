@@ -23,7 +23,7 @@ from semgp.search.budget import Budget
 
 _DEFAULT_WORK = 2e9  # In roughly nanoseconds.
 _ENTRANTS = 8
-_LARGE = 600  # Gates.
+_NEEDS_ALL_WORK, _LARGE = 25, 600  # Gates. A smaller circuit stops improving far sooner.
 _FEWEST_SAMPLED_ROWS = 100
 _HELD_OUT_SHARE = 0.15
 _TRIAL_SHARE = 0.3  # Of the budget, for the search that leaves those rows out.
@@ -40,8 +40,8 @@ def synthesize(
 ) -> Circuit:
     """A small circuit that matches every row of the table, even after Ctrl-C.
 
-    `effort` multiplies the work, about two seconds' for a small table, and a seed then gives the
-    same circuit for any `n_jobs`. With `max_time` the search uses that many seconds instead.
+    `effort` multiplies the work, which is a few seconds' and less for a small circuit. A seed then
+    gives the same circuit for any `n_jobs`. With `max_time` the search uses that time instead.
     `verbose` shows progress on standard error.
     """
     check(locals(), _RULES)
@@ -83,19 +83,20 @@ class _Search:
 
     def run(self, work: float, show: Show | None = None) -> Netlist:
         """Until the time limit or, without one, until the work is done."""
-        budget, left, length, speed = self._budget, work, 0.0, 1e9 * self._team.size
-        while not budget.spent() and self._best.size > 1 and (left > 0 or budget.is_timed):
-            if show:
-                done = budget.elapsed / budget.max_time if budget.is_timed else 1 - left / work
-                show(done, f"{self._best.size:,} gates")
+        budget, done, length, speed = self._budget, 0.0, 0.0, 1e9 * self._team.size
+        while not budget.spent() and self._best.size > 1:
             if budget.is_timed:
                 left = (budget.max_time - budget.elapsed) * speed
+            elif (left := work * min((self._best.size / _NEEDS_ALL_WORK) ** 2, 1) - done) < 1:
+                break
+            if show:
+                show(done / (done + left), f"{self._best.size:,} gates")
             # A circuit needs more steps as it is larger, and each costs more.
             length = max(3 * length, 0.04 * left, 3e3 * min(self._best.size, 200) ** 2)
             length = left if 2.5 * length > left else length
             start = budget.elapsed
             self._tournament(length)
-            speed, left = length / max(budget.elapsed - start, 1e-6), left - length
+            speed, done = length / max(budget.elapsed - start, 1e-6), done + length
         return self._best
 
     def _tournament(self, work: float) -> None:
