@@ -173,3 +173,11 @@ def test_printed_text_parses_back_to_the_same_values(expression):
     names = ["lambda", "a `b`", "pi"]
     (text,) = to_text(Graph.of(expression), names)
     np.testing.assert_allclose(values(parse(text, names)), values(expression), 1e-12, 1e-12)
+
+
+def test_an_exact_fit_sheds_a_shift_that_no_row_notices():
+    island = island_for(problem_for(np.tanh(X[:, 0]) + 2))
+    formula = to_formula(parse("tanh(a)", NAMES))
+    formula["shift"] = 1e-17, 2
+    island.adopt([formula])
+    assert snapping.snapped(formula, island)["shift"].tolist() == [0, 2]

@@ -14,6 +14,7 @@ import numpy as np
 from semgp.compiled.jit import kernel
 from semgp.compiled.memory import Array
 from semgp.expr.numbers import Exact, exact_numbers
+from semgp.expr.operators import Op
 from semgp.search.problem import Problem, loss_of
 from semgp.search.steered.fitting import CODES, Bench, invert_gram, linearize, list_constants
 from semgp.search.steered.habitat import Island
@@ -25,15 +26,11 @@ _MOST_EVIDENCE = 12.0  # In squared standard errors: no nice number is believed 
 
 def snapped(formula: Array, island: Island, snap: bool = True) -> Array:
     """With `snap` off, or where the formula is not at its best fit, constants are only rounded."""
-    problem = island.problem
-    with island.workshops.borrow() as shop:
-        count, loss = _curvature(problem, shop.bench, formula)
-        codes = shop.bench.lists[CODES, :count].copy()
-        gram, inverse = shop.bench.grams[:, :count, :count].copy()
-    loss = max(loss, island.style.floor)
+    problem, formula = island.problem, _without_dust(formula, island)
+    codes, gram, inverse, loss = _measured(formula, island)
     cells = np.column_stack([formula["scale"], formula["shift"]]).ravel()
     variance = problem.noise(loss)
-    noise = variance / max(problem.rows - count, 1) if snap else 0.0
+    noise = variance / max(problem.rows - len(codes), 1) if snap else 0.0
     together = _fix_in_turn(cells[codes], inverse, noise, _ROUNDING_SHARE * variance)
     unlinked = np.diag(1 / (gram.diagonal() + 1e-300))
     apart = _fix_in_turn(cells[codes], unlinked, 0.0, 0.1 * _ROUNDING_SHARE * variance)
@@ -45,6 +42,28 @@ def snapped(formula: Array, island: Island, snap: bool = True) -> Array:
         if loss_of(outputs_of(result, problem), problem) <= limit and is_tame(result, island.box):
             return result
     return formula
+
+
+def _without_dust(formula: Array, island: Island) -> Array:
+    """An exact fit can leave a shift of 1e-17, which no row notices."""
+    if not island.is_exact:
+        return formula
+    codes, gram, _, _ = _measured(formula, island)
+    formula = formula.copy()
+    for code, curvature in zip(codes, gram.diagonal(), strict=True):
+        node = formula[code >> 1]
+        is_shift = code & 1 and node["op"] != Op.CONSTANT
+        if is_shift and 0 < node["shift"] ** 2 * curvature < island.style.floor:
+            node["shift"] = 0
+    return formula
+
+
+def _measured(formula: Array, island: Island) -> tuple[Array, Array, Array, float]:
+    """The constants' codes, their Gram matrix and its inverse, and the loss."""
+    with island.workshops.borrow() as shop:
+        count, loss = _curvature(island.problem, shop.bench, formula)
+        gram, inverse = shop.bench.grams[:, :count, :count].copy()
+        return shop.bench.lists[CODES, :count].copy(), gram, inverse, max(loss, island.style.floor)
 
 
 @kernel
