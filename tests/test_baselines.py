@@ -32,7 +32,7 @@ TREES = [
 
 def start(estimator, data):
     training = Training.of(*data, None)
-    problem = training.problem(Graph.of(*training.features), training.target)
+    problem = training.problem(training.plain, training.target)
     return estimator._start(problem, None, Run(0, Budget(), Team(1)))
 
 

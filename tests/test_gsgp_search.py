@@ -8,7 +8,6 @@ from hypothesis import strategies as st
 
 from semgp.compiled.team import Team
 from semgp.estimators.training import Training
-from semgp.expr.graph import Graph
 from semgp.search import trees
 from semgp.search.budget import Budget
 from semgp.search.gsgp import lineage, search
@@ -27,7 +26,7 @@ variants = st.builds(
 @pytest.fixture(scope="module")
 def problem(data):
     training = Training.of(*data, np.linspace(1, 2, 300))
-    return training.problem(Graph.of(*training.features), training.target)
+    return training.problem(training.plain, training.target)
 
 
 def start(settings, problem, budget=None):

@@ -159,7 +159,7 @@ def test_bad_settings_are_refused(rough, settings, words):
 @pytest.mark.parametrize("steps", [1, 5, 10])
 def test_a_restored_search_goes_on_unchanged(rough, steps):
     data = Training.of(*rough, None)
-    problem = data.problem(Graph.of(*data.features), data.target)
+    problem = data.problem(data.plain, data.target)
     settings = Settings(seed=0, max_size=40, operators=-1, work=1e8, folds=4, repeats=1)
     first, second = (
         SteeredSearch(settings, problem, data.rows.groups, [], Budget(), Team(1)) for _ in "ab"

@@ -33,7 +33,7 @@ X = np.random.default_rng(0).uniform([0.5, 1, -2], [2, 4, 3], (150, 3))
 
 def problem_for(y, weights=None, inputs=X):
     data = Training.of(inputs, y, weights)
-    return data.problem(Graph.of(*data.features), data.target)
+    return data.problem(data.plain, data.target)
 
 
 PROBLEM = problem_for(X[:, 0] * X[:, 1] + np.cos(3 * X[:, 2]), np.linspace(1, 3, len(X)))

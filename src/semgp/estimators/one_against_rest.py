@@ -17,6 +17,8 @@ from semgp.search.losses import LossKind
 
 Method = Callable[[Training, Target, Run], Found]
 
+_CACHED_CELLS = 1 << 16
+
 
 def search_each_class(search: Method, data: Training, test: TestRows, run: Run) -> Found:
     codes, found, skipped = scored_classes(range(len(data.classes))), [], 0
@@ -61,11 +63,16 @@ def _members(fronts: list[list[Formula]], data: Training, budget: Budget) -> Ite
 
 
 def _together(formulas: Sequence[Formula], data: Training) -> Formula:
-    graph, truth = stack(formula.graph for formula in formulas), data.target.astype(int)
-    chances = probabilities(Program(graph)(data.matrix, data.rows.places).T)
-    losses = -np.log(chances[np.arange(len(truth)), truth].clip(1e-300))
-    measures = {"train_log_loss": losses, "train_accuracy": chances.argmax(axis=1) == truth}
-    scores = {name: float(np.average(x, weights=data.rows.weights)) for name, x in measures.items()}
+    graph = stack(formula.graph for formula in formulas)
+    program, totals, step = Program(graph), np.zeros(2), _CACHED_CELLS // len(data.classes)
+    for rows in (slice(start, start + step) for start in range(0, len(data.target), step)):
+        chances = probabilities(program(data.matrix, data.rows.places[rows]).T)
+        truth = data.target[rows].astype(int)
+        losses = -np.log(chances[np.arange(len(truth)), truth].clip(1e-300))
+        hits = chances.argmax(axis=1) == truth
+        totals += np.einsum("mi,i->m", [losses, hits], data.rows.weights[rows])
+    log_loss, accuracy = (totals / data.rows.weights.sum()).tolist()
+    scores = {"train_log_loss": log_loss, "train_accuracy": min(accuracy, 1.0)}
     if len(formulas) == 1:
         scores |= {name: x for name, x in formulas[0].scores.items() if "validation" in name}
     return Formula(graph, scores)

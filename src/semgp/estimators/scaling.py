@@ -5,10 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from semgp.estimators.run import Target
-from semgp.estimators.training import Training, weighted_moments
+from semgp.estimators.training import Inputs, Training, weighted_moments
 from semgp.expr.compose import substitute
 from semgp.expr.evaluate import Program
-from semgp.expr.graph import Expr, Graph, apply, constant, variable
+from semgp.expr.graph import Graph, apply, shifted, variable
 from semgp.expr.operators import Op
 from semgp.search.losses import LossKind
 from semgp.search.problem import Problem, with_padding
@@ -16,30 +16,20 @@ from semgp.search.problem import Problem, with_padding
 
 @dataclass(frozen=True)
 class Scaling:
-    features: Graph
-    """From the columns to the search's inputs."""
+    inputs: Inputs
     centre: float = 0.0
     unit: float = 1.0
     """The target is `centre + unit * the search's output`."""
 
     @classmethod
     def of(cls, data: Training, target: Target, standardize: bool, centred: bool) -> "Scaling":
-        features = Graph.of(*data.features)
-        if not standardize:
-            return cls(features)
-        means, spreads = weighted_moments(data.inputs(features), data.rows.weights)
-        standard = [
-            apply(Op.DIV, _shifted(feature, -mean), spread)
-            for feature, mean, spread in zip(data.features, means, spreads, strict=True)
-            if spread > 0
-        ]
-        features = Graph.of(*standard or [constant(0)])
-        if target.loss == LossKind.LOGISTIC:
-            return cls(features)
+        inputs = data.standard if standardize else data.plain
+        if not standardize or target.loss == LossKind.LOGISTIC:
+            return cls(inputs)
         (centre,), (unit,) = weighted_moments(target.values[None], data.rows.weights)
         if centred:
-            return cls(features, float(centre), float(unit))
-        return cls(features, 0.0, float(np.hypot(centre, unit)))
+            return cls(inputs, float(centre), float(unit))
+        return cls(inputs, 0.0, float(np.hypot(centre, unit)))
 
     @property
     def extra_size(self) -> int:
@@ -48,18 +38,18 @@ class Scaling:
 
     def problems(self, data: Training, target: Target) -> tuple[Problem, Problem | None]:
         """For the training rows, and for the test rows if there are any."""
-        problem = data.problem(self.features, self._scaled(target.values), target.loss)
+        problem = data.problem(self.inputs, self._scaled(target.values), target.loss)
         if target.test is None:
             return problem, None
         matrix, values = target.test
-        inputs = Program(self.features)(matrix, with_padding(np.arange(len(matrix))))
+        inputs = Program(self.inputs.graph)(matrix, with_padding(np.arange(len(matrix))))
         return problem, Problem.of(
             inputs, self._scaled(values), np.ones(len(values)), problem.leaf_sizes, problem.loss
         )
 
     def unscaled(self, found: Graph) -> Graph:
         """A search's result as a formula of the user's columns, in the target's units."""
-        return substitute(self._wrapper, found, self.features)
+        return substitute(self._wrapper, found, self.inputs.graph)
 
     def _scaled(self, values: np.ndarray) -> np.ndarray:
         return np.asarray((values - self.centre) / (self.unit or 1))
@@ -67,10 +57,4 @@ class Scaling:
     @property
     def _wrapper(self) -> Graph:
         scaled = variable(0) if self.unit == 1 else apply(Op.MUL, self.unit, variable(0))
-        return Graph.of(_shifted(scaled, self.centre))
-
-
-def _shifted(expression: Expr, amount: float) -> Expr:
-    if amount == 0:
-        return expression
-    return apply(Op.ADD if amount > 0 else Op.SUB, expression, abs(amount))
+        return Graph.of(shifted(scaled, self.centre))

@@ -68,8 +68,8 @@ class _SteeredMethod(FormulaEstimator):
     def _search(self, data: Training, target: Target, run: Run) -> Found:
         if target.test is not None:
             raise InputError("the steered search validates itself, and takes no eval_set")
-        features, units = Graph.of(*data.features), Units(target.loss)
-        problem = data.problem(features, target.values, target.loss)
+        features, units = data.plain.graph, Units(target.loss)
+        problem = data.problem(data.plain, target.values, target.loss)
         settings, starts = self._settings(run, problem, data), self._starts(data, problem)
         search = SteeredSearch(settings, problem, data.rows.groups, starts, run.budget, run.team)
         run.drive(search, units)

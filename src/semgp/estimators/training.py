@@ -2,7 +2,8 @@
 
 import hashlib
 from dataclasses import dataclass, field
-from typing import Any
+from functools import cached_property
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -14,11 +15,19 @@ from semgp.estimators.columns import check_range, read_columns
 from semgp.estimators.features import features_of
 from semgp.estimators.rows import Rows, canonical_rows
 from semgp.expr.evaluate import Program
-from semgp.expr.graph import Expr, Graph
+from semgp.expr.graph import Expr, Graph, apply, constant, shifted
+from semgp.expr.operators import Op
 from semgp.model.columns import Column, frame_names, to_matrix
 from semgp.model.encoding import encode
 from semgp.search.losses import LossKind
 from semgp.search.problem import Problem, with_padding
+
+
+class Inputs(NamedTuple):
+    graph: Graph
+    """From the columns to what a search builds on."""
+    values: Array
+    """values[feature, distinct row], padded."""
 
 
 @dataclass(frozen=True)
@@ -75,14 +84,30 @@ class Training:
             digest.update(array.tobytes())
         return digest.hexdigest()
 
-    def inputs(self, features: Graph) -> Array:
-        """The features' values on the distinct rows, padded."""
-        require_memory(16 * len(features.outputs) * len(self.target), "use fewer rows or columns")
-        return Program(features)(self.matrix, with_padding(self.rows.places))
+    @cached_property
+    def plain(self) -> Inputs:
+        """Kept, like `standard`, because every class's search needs the same."""
+        return self._inputs(self.features)
 
-    def problem(self, features: Graph, target: Array, loss: LossKind = LossKind.SQUARED) -> Problem:
-        leaf_sizes = np.array(features.sizes)
-        return Problem.of(self.inputs(features), target, self.rows.weights, leaf_sizes, loss)
+    @cached_property
+    def standard(self) -> Inputs:
+        """The features that vary, at a mean of 0 and a standard deviation of 1."""
+        means, spreads = weighted_moments(self._inputs(self.features).values, self.rows.weights)
+        scaled = [
+            apply(Op.DIV, shifted(feature, -mean), spread)
+            for feature, mean, spread in zip(self.features, means, spreads, strict=True)
+            if spread > 0
+        ]
+        return self._inputs(scaled or [constant(0)])
+
+    def problem(self, inputs: Inputs, target: Array, loss: LossKind = LossKind.SQUARED) -> Problem:
+        leaf_sizes = np.array(inputs.graph.sizes)
+        return Problem.of(inputs.values, target, self.rows.weights, leaf_sizes, loss)
+
+    def _inputs(self, features: list[Expr]) -> Inputs:
+        require_memory(16 * len(features) * len(self.target), "use fewer rows or columns")
+        graph = Graph.of(*features)
+        return Inputs(graph, Program(graph)(self.matrix, with_padding(self.rows.places)))
 
 
 def _effective_count(given: Array, weights: Array) -> int:

@@ -42,6 +42,12 @@ def apply(op: Op, *operands: Expr | float) -> Expr:
     return Expr(op, tuple(x if isinstance(x, Expr) else constant(x) for x in operands))
 
 
+def shifted(expression: Expr, amount: float) -> Expr:
+    if amount == 0:
+        return expression
+    return apply(Op.ADD if amount > 0 else Op.SUB, expression, abs(amount))
+
+
 def chain(op: Op, operands: Iterable[Expr]) -> Expr:
     return functools.reduce(functools.partial(apply, op), operands)
 

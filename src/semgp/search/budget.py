@@ -10,7 +10,7 @@ from typing import Self
 from semgp.compiled.jit import compile_clock
 
 _SIGNALS = signal.SIGINT, signal.SIGTERM
-_GRACE = 0.3  # Seconds.
+_GRACE = 0.2  # Seconds.
 
 
 class Budget:
