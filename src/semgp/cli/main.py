@@ -65,7 +65,7 @@ def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     sys.set_int_max_str_digits(0)  # Sizes are exact.
-    # Importing makes a million lasting objects, and searching them for cycles is a tenth of a fit.
+    # Importing makes many lasting objects, and searching them for cycles is a tenth of a fit.
     gc.set_threshold(100_000)
     status = run()
     gc.freeze()

@@ -38,7 +38,8 @@ def conclude(search: SteeredSearch, averaged: int) -> Outcome:
         return _without_folds(search, finisher, island)
     family = best_family(search, island)
     members = _trusted_members(family, finisher, search, island)
-    allowed = [member for member in members if member.size <= _size_limit(family, search)]
+    size_limit = _size_limit(family, search)
+    allowed = [member for member in members if member.size <= size_limit]
     # A shrunk formula's terms are not there to lower the training loss.
     chosen = _pick(allowed, search, island) if family.is_fitted else allowed[-1]
     front = front_round(chosen, members, _loss_of)
@@ -52,8 +53,8 @@ def _without_folds(search: SteeredSearch, finisher: Finisher, island: Island) ->
     if search.settings.replicates:  # On few settings, some contortion always beats the true line.
         lines = least_squares_front(island.problem, island.max_size).values()
         members = [*map(finisher.unvalidated, lines), *members]
-    front = pareto_front(members, _loss_of)
     if not search.settings.is_wary:
+        front = pareto_front(members, _loss_of)
         return Outcome(front, front[-1])
     chosen = _pick(members, search, island)
     return Outcome(front_round(chosen, members, _loss_of), chosen)
