@@ -2,7 +2,9 @@
 
 import json
 import time
-from collections.abc import Callable, Iterator
+import warnings
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -75,3 +77,9 @@ class Store:
 
     def __iter__(self) -> Iterator[dict[str, Any]]:
         return iter(self.rows.values())
+
+
+def in_parallel(job: Callable[..., Any], cases: Iterable[tuple]) -> list[Any]:
+    """`job(*case)` for each case, with one core each."""
+    with ProcessPoolExecutor(CORES, initializer=warnings.simplefilter, initargs=["ignore"]) as pool:
+        return [future.result() for future in [pool.submit(job, *case) for case in cases]]
