@@ -57,7 +57,7 @@ def nodes_of(formula: str) -> int:
 
 
 def nist(folder: Path) -> None:
-    problems = [p for p in json.loads((folder / "certified.json").read_text())]
+    problems = json.loads((folder / "certified.json").read_text())
     problems = [p for p in problems if "x1" not in p["formula"]]
     fits = in_parallel(fit, [(folder / f"{p['name']}.csv", ["x"], "y") for p in problems])
     verdicts = []

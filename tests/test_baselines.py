@@ -4,8 +4,8 @@ import pytest
 
 from semgp import SLIMRegressor, TreeGPRegressor
 from semgp.compiled.team import Team
+from semgp.data.training import Training
 from semgp.estimators.run import Run
-from semgp.estimators.training import Training
 from semgp.expr.graph import NODE, Graph
 from semgp.search.budget import Budget
 from semgp.search.gsgp.records import Birth

@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from semgp.compiled.team import Team
-from semgp.estimators.training import Training
+from semgp.data.training import Training
 from semgp.search import trees
 from semgp.search.budget import Budget
 from semgp.search.gsgp import lineage, search

@@ -208,11 +208,17 @@ def test_a_damaged_checkpoint_is_refused(saved, messy, place, cut):
         clone(search).set_params(checkpoint=folder / "damaged").fit(*messy)
 
 
-def test_an_edit_to_a_callee_changes_the_name_that_a_kernel_is_cached_under(tmp_path):
+def test_an_edit_to_a_distant_callee_changes_the_name_that_a_kernel_is_cached_under(
+    tmp_path, monkeypatch
+):
+    monkeypatch.setattr(jit, "_PACKAGE", tmp_path)
+    (tmp_path / "far").mkdir()
+    (tmp_path / "caller.py").write_text("from semgp.middle import step")
+    (tmp_path / "middle.py").write_text("from semgp.far import (\n    callee,\n)")
     digests = set()
     for text in ("A = 1", "A = 2"):
-        (tmp_path / "callee.py").write_text(text)
-        digests.add(jit._source_digest.__wrapped__(tmp_path))
+        (tmp_path / "far" / "callee.py").write_text(text)
+        digests.add(jit._source_digest.__wrapped__(tmp_path / "caller.py"))
     assert len(digests) == 2
 
 

@@ -6,7 +6,7 @@ import pytest
 import semgp
 from semgp import InputError, SemanticRegressor
 from semgp.compiled.team import Team
-from semgp.estimators.training import Training
+from semgp.data.training import Training
 from semgp.expr.graph import Graph
 from semgp.expr.operators import Op
 from semgp.expr.parse import parse

@@ -8,22 +8,22 @@ from hypothesis import strategies as st
 from scipy.optimize import least_squares
 
 from semgp.compiled.jit import kernel
-from semgp.estimators.training import Training
+from semgp.data.training import Training
 from semgp.expr.graph import NODE, Graph, apply, variable
 from semgp.expr.operators import Op
 from semgp.expr.parse import parse
 from semgp.expr.simplify import simplify, tree_size
 from semgp.expr.text import to_text
-from semgp.search.losses import LossKind
-from semgp.search.problem import loss_of
+from semgp.fitting.convert import to_expression, to_formula
+from semgp.fitting.formula import size_of
+from semgp.fitting.least_squares import CODES, FROM_AFAR, FitBuffers
+from semgp.fitting.losses import LossKind
+from semgp.fitting.measure import is_admissible, newton_model, outputs_of, row_losses
+from semgp.fitting.problem import loss_of
+from semgp.fitting.tidy import tidy
 from semgp.search.steered import snapping
-from semgp.search.steered.convert import to_expression, to_formula
-from semgp.search.steered.fitting import CODES, FROM_AFAR, Bench
-from semgp.search.steered.formula import size_of
-from semgp.search.steered.habitat import Island, Workshops, tight_box
-from semgp.search.steered.measure import is_tame, newton_model, outputs_of, row_losses
-from semgp.search.steered.styles import SEARCHABLE, trend_style
-from semgp.search.steered.tidy import tidy
+from semgp.search.steered.island import Island, ScratchPool, tight_box
+from semgp.search.steered.strategies import SEARCHABLE, trend_strategy
 
 NAMES = ["a", "b", "c"]
 ARITHMETIC = (Op.ADD, Op.SUB, Op.MUL, Op.NEG, Op.DIV)
@@ -58,13 +58,15 @@ def tidied(expression):
 
 def island_for(problem):
     box = tight_box(problem)
-    return Island.settle(problem, box, trend_style(-1), 40, Workshops(40, *problem.inputs.shape))
+    return Island.settle(
+        problem, box, trend_strategy(-1), 40, ScratchPool(40, *problem.inputs.shape)
+    )
 
 
 @settings(max_examples=1500)
 @given(EXPRESSIONS)
 def test_tidying_and_simplifying_keep_the_values(expression):
-    assume(is_tame(to_formula(expression), BOX))
+    assume(is_admissible(to_formula(expression), BOX))
     expected = values(expression)
     assume(np.abs(expected).max() < 1e6)
     formula, size = tidied(expression)
@@ -77,7 +79,7 @@ def test_tidying_and_simplifying_keep_the_values(expression):
 @settings(max_examples=300)
 @given(EXPRESSIONS)
 def test_a_tame_formula_is_finite_all_over_its_box(expression):
-    assume(is_tame(to_formula(expression), BOX))
+    assume(is_admissible(to_formula(expression), BOX))
     grid = np.stack(np.meshgrid(*(np.linspace(*ends, 9) for ends in BOX)), -1).reshape(-1, 3)
     assert np.isfinite(naive.evaluate(Graph.of(expression), grid)).all()
 
@@ -86,7 +88,7 @@ def test_a_tame_formula_is_finite_all_over_its_box(expression):
     "text", ["1/c", "log(c)", "sqrt(a - 1)", "a/(b - 2.5)", "1/sin(b)", "c^-2"]
 )
 def test_poles_between_the_rows_are_found(text):
-    assert not is_tame(to_formula(parse(text, NAMES)), BOX)
+    assert not is_admissible(to_formula(parse(text, NAMES)), BOX)
 
 
 @pytest.mark.parametrize("op", SEARCHABLE, ids=lambda op: op.name)
@@ -94,17 +96,17 @@ def test_slopes_match_finite_differences(op):
     operands = [parse(text, NAMES) for text in ("0.7*a + 0.3*b + 0.1", "0.4*b + 0.2")]
     inner = apply(op, *operands[: 1 + (op < Op.NEG)])
     formula, _ = tidied(apply(Op.ADD, apply(Op.MUL, 1.3, inner), variable(2)))
-    bench = Bench.of(40, 64)  # Several blocks.
-    count, loss = snapping._curvature(PROBLEM, bench, formula)
+    fit = FitBuffers.of(40, 64)  # Several blocks.
+    count, loss = snapping._curvature(PROBLEM, fit, formula)
     base, slopes = outputs_of(formula, PROBLEM)[: len(X)], []
-    for code in bench.lists[CODES, :count]:
+    for code in fit.lists[CODES, :count]:
         moved = formula.copy()
         moved["shift" if code & 1 else "scale"][code >> 1] += 1e-7
         slopes.append((outputs_of(moved, PROBLEM)[: len(X)] - base) / 1e-7)
     rows = np.array([*slopes, PROBLEM.target - base])
     expected = np.tril(rows * PROBLEM.weights @ rows.T)
     np.testing.assert_allclose(
-        np.tril(bench.grams[0, : count + 1, : count + 1]), expected, 1e-4, 1e-6
+        np.tril(fit.grams[0, : count + 1, : count + 1]), expected, 1e-4, 1e-6
     )
     assert loss == pytest.approx(expected[-1, -1])
 
@@ -148,7 +150,7 @@ def test_every_archived_formula_has_its_listed_loss_and_no_pole(seed):
         formula = island.archive.formula(size)
         loss = loss_of(outputs_of(formula, PROBLEM), PROBLEM)
         assert loss == pytest.approx(island.archive.losses[size], rel=1e-5, abs=1e-15)
-        assert is_tame(formula, BOX)
+        assert is_admissible(formula, BOX)
 
 
 @pytest.mark.parametrize(

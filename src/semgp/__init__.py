@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from semgp.model.storage import load
     from semgp.tables.read import read_table
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = [
     "DataWarning",
     "GSGPClassifier",

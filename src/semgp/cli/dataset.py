@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 
 from semgp.cli.options import names_in
+from semgp.data.training import notes_on_missing_targets
 from semgp.errors import InputError, check_known
-from semgp.estimators.training import notes_on_missing_targets
 from semgp.tables.read import Reading, read_sheet
 from semgp.tables.sheet import Sheet
 from semgp.tables.spelling import TRUTH, notes_on_case, usual_spellings

@@ -9,6 +9,7 @@ import functools
 import hashlib
 import inspect
 import logging
+import re
 import time
 from collections.abc import Callable
 from pathlib import Path
@@ -21,13 +22,14 @@ from numba.extending import register_jitable
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 _PACKAGE = Path(__file__).parents[1]
+_IMPORT = re.compile(r"^from (semgp[\w.]*) import (\([^)]*\)|.*)", re.MULTILINE)
 _OPTIONS = {"error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
 
 
 def kernel(function: Function) -> Function:
     """Compile a function that Python calls. It is cached on disk and releases the GIL."""
     # Numba's cache misses edits to callees in other files, but its file names hold this name.
-    function.__qualname__ += "_" + _source_digest(Path(inspect.getfile(function)).parent)
+    function.__qualname__ += "_" + _source_digest(Path(inspect.getfile(function)))
     dispatcher = numba.njit(nogil=True, **_OPTIONS)(function)
     with contextlib.suppress(RuntimeError):  # No folder is writable: compile in each process.
         dispatcher.enable_caching()
@@ -45,12 +47,27 @@ def inlined(function: Function) -> Function:
 
 
 @functools.cache
-def _source_digest(folder: Path) -> str:
-    """A hash of all the code that a kernel in this folder can call."""
-    shared = [_PACKAGE / name for name in ("compiled", "expr", "search", "search/gsgp")]
-    folders = {folder, folder.parent, *shared} - {_PACKAGE}
-    sources = sorted(path for each in folders for path in each.glob("*.py"))
-    return hashlib.sha256(b"".join(path.read_bytes() for path in sources)).hexdigest()[:12]
+def _source_digest(module: Path) -> str:
+    """A hash of all the code that a kernel can call: its module, and what that imports in turn."""
+    reached, pending = set(), [module]
+    while pending:
+        if (path := pending.pop()) not in reached:
+            reached.add(path)
+            pending += _imported_by(path)
+    return hashlib.sha256(b"".join(map(Path.read_bytes, sorted(reached)))).hexdigest()[:12]
+
+
+@functools.cache
+def _imported_by(module: Path) -> list[Path]:
+    """The package's files that a module imports, or imports from."""
+    paths = []
+    for source, names in _IMPORT.findall(module.read_text("utf-8")):
+        home = _PACKAGE.joinpath(*source.split(".")[1:])
+        if home.is_dir():
+            paths += [home / f"{name}.py" for name in re.findall(r"\w+", names)]
+        else:
+            paths.append(home.with_suffix(".py"))
+    return [path for path in paths if path.exists()]
 
 
 class _CompileClock(event.Listener):  # type: ignore[misc]

@@ -16,10 +16,10 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from semgp import parameters
 from semgp.compiled.team import Team
+from semgp.data.training import Training
 from semgp.errors import DataWarning, InputError
 from semgp.estimators.checkpoint import Checkpoint, resumed
 from semgp.estimators.run import Formula, Found, Run, Target, TestRows
-from semgp.estimators.training import Training
 from semgp.model.model import Model
 from semgp.progress import progress_bar
 from semgp.search.budget import Budget

@@ -5,9 +5,9 @@ from dataclasses import replace
 import numpy as np
 
 from semgp.compiled.memory import Array
-from semgp.estimators.features import features_of
-from semgp.estimators.rows import Rows
-from semgp.estimators.training import Training
+from semgp.data.features import features_of
+from semgp.data.rows import Rows
+from semgp.data.training import Training
 from semgp.expr.operators import Op
 
 _FEWEST_GAPS_TO_LEARN_FROM = 10

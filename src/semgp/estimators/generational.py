@@ -3,13 +3,13 @@
 from dataclasses import dataclass
 from typing import Any, ClassVar, TypeVar, get_type_hints
 
+from semgp.data.training import Training
 from semgp.estimators.base import FormulaEstimator
 from semgp.estimators.run import Formula, Found, Run, Target
 from semgp.estimators.scaling import Scaling
-from semgp.estimators.training import Training
-from semgp.estimators.units import Units
+from semgp.estimators.scoring import Scoring
+from semgp.fitting.problem import Problem
 from semgp.parameters import CHANCE, FLAG, Rule, check_rates, whole
-from semgp.search.problem import Problem
 
 Record = TypeVar("Record")
 
@@ -32,10 +32,10 @@ class GenerationalMethod(FormulaEstimator):
         scaling = Scaling.of(data, target, self.standardize, self._centres_target())
         problem, test = scaling.problems(data, target)
         search = self._start(problem, test, run)
-        units = Units(target.loss, scaling.unit, scaling.extra_size)
-        run.drive(search, units)
-        scores = units.scores(train=search.history[-1].loss)
-        history = units.history(search.history, has_test=test is not None)
+        scoring = Scoring(target.loss, scaling.unit, scaling.extra_size)
+        run.drive(search, scoring)
+        scores = scoring.scores(train=search.history[-1].loss)
+        history = scoring.history(search.history, has_test=test is not None)
         return Found(Formula(scaling.unscaled(search.best()), scores), [], history)
 
     def _start(self, problem: Problem, test: Problem | None, run: Run) -> Any:

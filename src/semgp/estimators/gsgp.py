@@ -9,12 +9,12 @@ from semgp.estimators.generational import CrossingMethod
 from semgp.estimators.run import Run
 from semgp.estimators.tasks import Classifier, Regressor
 from semgp.expr.operators import Op
+from semgp.fitting.losses import LossKind
+from semgp.fitting.problem import Problem
 from semgp.parameters import NONE, POSITIVE, Rule, one_of, whole
 from semgp.search import trees
 from semgp.search.gsgp.records import Settings
 from semgp.search.gsgp.search import GSGP
-from semgp.search.losses import LossKind
-from semgp.search.problem import Problem
 
 _LONGEST_LOGIT_STEP = 4.0
 

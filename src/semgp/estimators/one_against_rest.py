@@ -5,15 +5,15 @@ from collections.abc import Callable, Iterator, Sequence
 import numpy as np
 import pandas as pd
 
+from semgp.data.training import Training
 from semgp.estimators.run import Formula, Found, Run, Target, TestRows
-from semgp.estimators.training import Training
 from semgp.expr.compose import stack
 from semgp.expr.evaluate import Program
 from semgp.expr.graph import Graph, constant
+from semgp.fitting.losses import LossKind
 from semgp.model.classes import probabilities, scored_classes
 from semgp.search.budget import Budget
-from semgp.search.fronts import front_round
-from semgp.search.losses import LossKind
+from semgp.select.fronts import front_round
 
 Method = Callable[[Training, Target, Run], Found]
 

@@ -9,7 +9,7 @@ import math
 import numpy as np
 
 from semgp.compiled.memory import Array
-from semgp.estimators.training import Training
+from semgp.data.training import Training
 
 _FEW_SETTINGS, _MOST_SETTINGS = 12, 64
 _MOST_OUTCOMES = 10

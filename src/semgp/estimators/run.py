@@ -8,14 +8,14 @@ import pandas as pd
 from semgp.compiled.memory import Array
 from semgp.compiled.team import Team
 from semgp.estimators.checkpoint import Checkpoint
-from semgp.estimators.units import Units
+from semgp.estimators.scoring import Scoring
 from semgp.expr.graph import Graph
+from semgp.fitting.losses import LossKind
 from semgp.parameters import derived_seed
 from semgp.progress import Show
 from semgp.search import loop
 from semgp.search.budget import Budget
 from semgp.search.loop import Search
-from semgp.search.losses import LossKind
 
 TestRows = tuple[Array, Array] | None
 """Rows of columns, and their targets, whose loss the history follows."""
@@ -61,7 +61,7 @@ class Run(NamedTuple):
     def is_resumed(self) -> bool:
         return self.checkpoint is not None and str(self.place) in self.checkpoint.saved.states
 
-    def drive(self, search: Search, units: Units) -> None:
+    def drive(self, search: Search, scoring: Scoring) -> None:
         """Take the search from where it was left, if anywhere, to its end."""
         checkpoint, budget = self.checkpoint, self.budget
         if checkpoint and self.is_resumed:
@@ -73,7 +73,7 @@ class Run(NamedTuple):
                 checkpoint.note(self.place, search)
             if self.show:
                 done = min(max(search.fraction(), budget.elapsed / budget.max_time), 1)
-                self.show((self.place + done) / self.searches, units.describe(search.history[-1]))
+                self.show((self.place + done) / self.searches, scoring.describe(search.history[-1]))
 
         loop.run(search, budget, observe)
         if checkpoint and len(search.history) > steps:  # Or even its start may have been cut short.

@@ -4,14 +4,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from semgp.data.training import Inputs, Training, weighted_moments
 from semgp.estimators.run import Target
-from semgp.estimators.training import Inputs, Training, weighted_moments
 from semgp.expr.compose import substitute
 from semgp.expr.evaluate import Program
 from semgp.expr.graph import Graph, apply, shifted, variable
 from semgp.expr.operators import Op
-from semgp.search.losses import LossKind
-from semgp.search.problem import Problem, with_padding
+from semgp.fitting.losses import LossKind
+from semgp.fitting.problem import Problem, with_padding
 
 
 @dataclass(frozen=True)

@@ -9,10 +9,10 @@ from semgp.estimators.gsgp import longest_step
 from semgp.estimators.run import Run
 from semgp.estimators.tasks import Regressor
 from semgp.expr.operators import Op
+from semgp.fitting.problem import Problem
 from semgp.parameters import CHANCE, POSITIVE, Rule, one_of, whole
 from semgp.search import trees
 from semgp.search.gsgp.records import Settings
-from semgp.search.problem import Problem
 from semgp.search.slim.blocks import Squash, Variant
 from semgp.search.slim.search import SLIM
 

@@ -3,16 +3,16 @@
 from collections.abc import Set
 
 from semgp.compiled.memory import Array
+from semgp.data.training import Training
 from semgp.errors import InputError
-from semgp.estimators.training import Training
 from semgp.expr.graph import Expr, Graph, constant, variable
 from semgp.expr.operators import Op
 from semgp.expr.parse import parse
 from semgp.expr.simplify import tree_size
-from semgp.search.problem import Problem
-from semgp.search.steered.convert import to_formula
-from semgp.search.steered.habitat import tight_box
-from semgp.search.steered.measure import is_tame
+from semgp.fitting.convert import to_formula
+from semgp.fitting.measure import is_admissible
+from semgp.fitting.problem import Problem
+from semgp.search.steered.island import tight_box
 
 
 def starting_formulas(
@@ -25,7 +25,7 @@ def starting_formulas(
         fault = "is larger than max_size; raise that"
     elif used - operators:
         fault = f"uses {min(used - operators).name.lower()}; add that to operators"
-    elif not is_tame(to_formula(expression), tight_box(problem)):
+    elif not is_admissible(to_formula(expression), tight_box(problem)):
         fault = "has a pole or is undefined within the data's range; change its starting numbers"
     else:
         versions = expression, _loosened(expression, False), _loosened(expression, True)

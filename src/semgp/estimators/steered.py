@@ -5,27 +5,27 @@ from dataclasses import dataclass
 from typing import Any, ClassVar
 
 from semgp.compiled.memory import Array
+from semgp.data.training import Training
 from semgp.errors import InputError, check_known
 from semgp.estimators.base import FormulaEstimator
 from semgp.estimators.gaps import without_rare_gaps
 from semgp.estimators.replication import count_settings, is_two_valued, replicates
 from semgp.estimators.run import Formula, Found, Run, Target
+from semgp.estimators.scoring import Scoring
 from semgp.estimators.starts import starting_formulas
 from semgp.estimators.tasks import Classifier, Regressor
-from semgp.estimators.training import Training
-from semgp.estimators.units import Units
 from semgp.expr.compose import substitute
 from semgp.expr.graph import Graph
 from semgp.expr.operators import Op
+from semgp.fitting.formula import MAX_SIZE
+from semgp.fitting.losses import LossKind
+from semgp.fitting.problem import Problem
 from semgp.model.model import Model
 from semgp.parameters import POSITIVE, TEXTS, Rule, one_of, whole
-from semgp.search.losses import LossKind
-from semgp.search.problem import Problem
 from semgp.search.steered.finishing import Member
-from semgp.search.steered.formula import MAX_SIZE
 from semgp.search.steered.outcome import conclude
 from semgp.search.steered.search import Settings, SteeredSearch
-from semgp.search.steered.styles import SEARCHABLE, bits_of
+from semgp.search.steered.strategies import SEARCHABLE, bits_of
 
 _ALWAYS = (Op.ADD, Op.SUB, Op.MUL, Op.NEG)
 _OPERATOR_NAMES = {op.name.lower(): (op,) for op in (*_ALWAYS, *SEARCHABLE)} | {
@@ -68,18 +68,18 @@ class _SteeredMethod(FormulaEstimator):
     def _search(self, data: Training, target: Target, run: Run) -> Found:
         if target.test is not None:
             raise InputError("the steered search validates itself, and takes no eval_set")
-        features, units = data.plain.graph, Units(target.loss)
+        features, scoring = data.plain.graph, Scoring(target.loss)
         problem = data.problem(data.plain, target.values, target.loss)
         settings, starts = self._settings(run, problem, data), self._starts(data, problem)
         search = SteeredSearch(settings, problem, data.rows.groups, starts, run.budget, run.team)
-        run.drive(search, units)
+        run.drive(search, scoring)
         front, chosen = conclude(search, self.n_models)
 
         def wrap(member: Member) -> Formula:
-            scores = units.scores(train=member.loss, validation=member.validation_loss)
+            scores = scoring.scores(train=member.loss, validation=member.validation_loss)
             return Formula(substitute(Graph.of(member.expression), features), scores)
 
-        return Found(wrap(chosen), list(map(wrap, front)), units.history(search.history))
+        return Found(wrap(chosen), list(map(wrap, front)), scoring.history(search.history))
 
     def _starts(self, data: Training, problem: Problem) -> list[Array]:
         given, limits = self.initial_formulas, (self._operators(), self.max_size)

@@ -6,13 +6,13 @@ from typing import Any
 from sklearn.base import ClassifierMixin, RegressorMixin
 
 from semgp.compiled.memory import Array
+from semgp.data.labels import labelled_training
+from semgp.data.training import Training
 from semgp.estimators.base import FormulaEstimator
-from semgp.estimators.labels import labelled_training
 from semgp.estimators.one_against_rest import search_each_class
 from semgp.estimators.run import Found, Run, Target, TestRows
-from semgp.estimators.training import Training
+from semgp.fitting.losses import LossKind
 from semgp.model.classes import probabilities
-from semgp.search.losses import LossKind
 
 
 @dataclass(kw_only=True, eq=False, repr=False)

@@ -7,8 +7,8 @@ from typing import ClassVar
 from semgp.estimators.generational import CrossingMethod
 from semgp.estimators.run import Run
 from semgp.estimators.tasks import Regressor
+from semgp.fitting.problem import Problem
 from semgp.parameters import Rule, one_of, whole
-from semgp.search.problem import Problem
 from semgp.search.tree.breeding import Guide, Settings
 from semgp.search.tree.genes import MAX_DEPTH
 from semgp.search.tree.search import TreeGP

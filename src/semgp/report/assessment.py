@@ -8,10 +8,10 @@ import pandas as pd
 from sklearn.base import clone, is_classifier
 
 from semgp.compiled.memory import Array
+from semgp.data.columns import read_columns
+from semgp.data.rows import row_hashes
 from semgp.errors import UndefinedWarning
 from semgp.estimators.base import FormulaEstimator
-from semgp.estimators.columns import read_columns
-from semgp.estimators.rows import row_hashes
 from semgp.model.model import Model
 from semgp.report.baselines import baseline_outputs
 

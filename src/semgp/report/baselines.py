@@ -6,7 +6,7 @@ from sklearn.linear_model import LogisticRegression, RidgeCV
 from sklearn.preprocessing import StandardScaler
 
 from semgp.compiled.memory import Array
-from semgp.estimators.training import Training
+from semgp.data.training import Training
 from semgp.expr.evaluate import Program
 from semgp.expr.graph import Graph
 

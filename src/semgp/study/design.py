@@ -11,10 +11,10 @@ from typing import Any, Self
 import pandas as pd
 from sklearn.base import clone
 
+from semgp.data.training import flat_target, numeric_target, target_name
 from semgp.errors import InputError, check_distinct, check_known
 from semgp.estimators.base import FormulaEstimator
 from semgp.estimators.methods import METHODS, make_estimator
-from semgp.estimators.training import flat_target, numeric_target, target_name
 from semgp.files import PathLike
 from semgp.model.encoding import as_frame
 from semgp.parameters import Rule, check, whole

@@ -13,7 +13,7 @@ from semgp.compiled.memory import Array, Record, address, on_stack
 from semgp.compiled.streams import below, subkey, uniform
 from semgp.logic import bits
 from semgp.search.gsgp.records import Birth
-from semgp.search.selection import first_parent, fittest, improves, survivor, tournament
+from semgp.search.survival import first_parent, fittest, improves, survivor, tournament
 
 
 class Settings(NamedTuple):

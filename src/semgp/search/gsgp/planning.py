@@ -7,7 +7,7 @@ from semgp.compiled.memory import Array, Record, on_stack
 from semgp.compiled.streams import below, subkey, uniform
 from semgp.expr.operators import Op
 from semgp.search.gsgp.records import Birth, Settings
-from semgp.search.selection import first_parent, tournament
+from semgp.search.survival import first_parent, tournament
 from semgp.search.trees import Shape, grow, ramped_shape
 
 _POOL = -1  # In place of a generation number.

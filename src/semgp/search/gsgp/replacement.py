@@ -6,8 +6,8 @@ from semgp.compiled.jit import compiled, kernel
 from semgp.compiled.memory import Array, Record
 from semgp.search.gsgp.records import Birth, Settings
 from semgp.search.gsgp.variation import Blocks, add_up
-from semgp.search.selection import fittest, improves, survivor
 from semgp.search.sizes import add_sizes, sum_sizes
+from semgp.search.survival import fittest, improves, survivor
 
 
 @kernel

@@ -10,6 +10,7 @@ from semgp.compiled.memory import Array, aligned_zeros, padded, require_memory
 from semgp.compiled.team import Team
 from semgp.expr.evaluate import Program
 from semgp.expr.graph import NODE, Graph
+from semgp.fitting.problem import Problem, loss_of
 from semgp.search import sizes, trees
 from semgp.search.budget import Budget
 from semgp.search.gsgp import lineage, planning, variation
@@ -17,7 +18,6 @@ from semgp.search.gsgp.records import ANCESTOR, INDIVIDUAL, OFFSPRING, Settings
 from semgp.search.gsgp.replacement import replace
 from semgp.search.history import Generation
 from semgp.search.loop import State, sweep
-from semgp.search.problem import Problem, loss_of
 
 # Fresh trees want their operands in the first-level cache; pooled ones want long runs to prefetch.
 _FRESH_BLOCK_ROWS, _POOLED_BLOCK_ROWS = 256, 1024

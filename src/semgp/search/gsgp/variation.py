@@ -12,9 +12,9 @@ from semgp.compiled.memory import Address, Array, Record, address
 from semgp.compiled.team import claim, finish_and_claim
 from semgp.compiled.vectorize import Row, steps, vectorized
 from semgp.expr.evaluate import Operand, evaluate_block, write_out
+from semgp.fitting.losses import Goal, newton_terms, total_loss
+from semgp.fitting.problem import Problem, goal_at
 from semgp.search.gsgp.records import Birth
-from semgp.search.losses import Goal, newton_terms, total_loss
-from semgp.search.problem import Problem, goal_at
 
 _CACHED_CELLS = 1 << 21  # Semantics of more cells than this mostly lie in main memory.
 _PIECES, _CACHE_LINE_ROWS = 4, 8

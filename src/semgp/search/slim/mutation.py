@@ -9,13 +9,13 @@ from semgp.compiled.streams import below, subkey, uniform
 from semgp.compiled.team import claim, finish_and_claim
 from semgp.compiled.vectorize import Row, steps, vectorized
 from semgp.expr.evaluate import Operand, write_out
+from semgp.fitting.losses import newton_terms
+from semgp.fitting.problem import Problem, goal_at
 from semgp.search.gsgp.planning import mark_taken
 from semgp.search.gsgp.records import Birth, Settings
 from semgp.search.gsgp.variation import Blocks, block_at, parent_row, run_tree, take_step
-from semgp.search.losses import newton_terms
-from semgp.search.problem import Problem, goal_at
-from semgp.search.selection import first_parent
 from semgp.search.slim.blocks import Variant, write_block
+from semgp.search.survival import first_parent
 
 # An offspring's `trees` are its block's key, and the block's place in its parent or INFLATES.
 INFLATES = -1

@@ -6,13 +6,13 @@ from semgp.compiled.memory import Array
 from semgp.compiled.team import Team
 from semgp.expr.compose import stack
 from semgp.expr.graph import NODE, Graph
+from semgp.fitting.problem import Problem
 from semgp.search import trees
 from semgp.search.budget import Budget
 from semgp.search.gsgp import variation
 from semgp.search.gsgp.records import Settings
 from semgp.search.gsgp.search import GSGP
 from semgp.search.loop import State
-from semgp.search.problem import Problem
 from semgp.search.slim import mutation
 from semgp.search.slim.blocks import BLOCK, Variant, write_individual
 

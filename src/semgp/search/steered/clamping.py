@@ -7,10 +7,10 @@ import numpy as np
 from semgp.compiled.memory import Array, aligned_zeros
 from semgp.expr.graph import Expr, apply
 from semgp.expr.operators import Op
-from semgp.search.losses import LossKind
-from semgp.search.problem import Problem
-from semgp.search.steered.formula import allows
-from semgp.search.steered.measure import outputs_of
+from semgp.fitting.formula import allows
+from semgp.fitting.losses import LossKind
+from semgp.fitting.measure import outputs_of
+from semgp.fitting.problem import Problem
 from semgp.search.steered.search import PLAIN_NODES, SteeredSearch
 from semgp.search.steered.validation import Verdict, output_range
 

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from semgp.search.steered.habitat import Island
+from semgp.search.steered.island import Island
 from semgp.search.steered.search import SteeredSearch
 from semgp.search.steered.validation import Front, Validation, Verdict
 

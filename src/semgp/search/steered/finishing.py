@@ -8,13 +8,13 @@ from semgp.compiled.memory import Array
 from semgp.expr.graph import Expr, apply, chain
 from semgp.expr.operators import Op
 from semgp.expr.simplify import without_inner_fractions
-from semgp.search.problem import loss_of
+from semgp.fitting.convert import to_expression, to_formula
+from semgp.fitting.least_squares import FINISHING
+from semgp.fitting.measure import is_admissible, outputs_of
+from semgp.fitting.problem import loss_of
 from semgp.search.steered.clamping import CLAMP_NODES, Clamp
-from semgp.search.steered.convert import to_expression, to_formula
 from semgp.search.steered.families import Family
-from semgp.search.steered.fitting import FINISHING
-from semgp.search.steered.habitat import Island
-from semgp.search.steered.measure import is_tame, outputs_of
+from semgp.search.steered.island import Island
 from semgp.search.steered.search import LAW_NODES, SteeredSearch
 from semgp.search.steered.snapping import snapped
 from semgp.search.steered.validation import holder
@@ -60,7 +60,7 @@ class Finisher:
     def _written(self, formula: Array, boldness: float, snap: bool) -> tuple[Array, Expr]:
         """With short constants, and then as a person would write it."""
         island = self._island
-        if not is_tame(formula, island.box):
+        if not is_admissible(formula, island.box):
             island = replace(island, box=self._search.tight_box)
         formula = snapped(self._shrunk(self._plainest(formula, island), boldness), island, snap)
         return formula, island.simplified(to_expression(formula))

@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from semgp.compiled.memory import Array
-from semgp.search.problem import Problem
-from semgp.search.steered.habitat import Island
+from semgp.fitting.problem import Problem
+from semgp.search.steered.island import Island
 
 
 class Fold(NamedTuple):

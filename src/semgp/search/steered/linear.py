@@ -11,10 +11,10 @@ import numpy as np
 from semgp.compiled.memory import Array, aligned_zeros
 from semgp.expr.graph import apply, constant, variable
 from semgp.expr.operators import Op
-from semgp.search.problem import Problem, loss_of
-from semgp.search.steered.convert import to_formula
+from semgp.fitting.convert import to_formula
+from semgp.fitting.measure import newton_model
+from semgp.fitting.problem import Problem, loss_of
 from semgp.search.steered.folds import Fold
-from semgp.search.steered.measure import newton_model
 from semgp.search.steered.validation import Front, output_range
 
 _COMPONENTS = (1, 2, 3, 5, 8, 13)

@@ -8,17 +8,17 @@ import numpy as np
 
 from semgp.expr.graph import Expr
 from semgp.expr.operators import OPERATORS
-from semgp.search.fronts import front_round, pareto_front
-from semgp.search.losses import LossKind
-from semgp.search.problem import Problem
+from semgp.fitting.convert import to_formula
+from semgp.fitting.losses import LossKind
+from semgp.fitting.measure import is_admissible, outputs_of, row_losses
+from semgp.fitting.problem import Problem
 from semgp.search.steered.clamping import CLAMP_NODES
-from semgp.search.steered.convert import to_formula
 from semgp.search.steered.families import Family, best_family
 from semgp.search.steered.finishing import Finisher, Member
-from semgp.search.steered.habitat import Island
+from semgp.search.steered.island import Island
 from semgp.search.steered.linear import least_squares_front
-from semgp.search.steered.measure import is_tame, outputs_of, row_losses
 from semgp.search.steered.search import LAW_NODES, PLAIN_NODES, SteeredSearch
+from semgp.select.fronts import front_round, pareto_front
 
 _CONFIRMED = 0.04  # As a share of the variance.
 _LEAST_GAIN_A_NODE = 2e-4  # As a share of the loss.
@@ -73,7 +73,7 @@ def _trusted_members(
     members = (
         finisher.validated(formula, family, law_nodes)
         for size, formula in family.front.items()
-        if size <= limit or is_tame(formula, island.box)
+        if size <= limit or is_admissible(formula, island.box)
     )
     return [member for member in members if member.size <= search.settings.max_size]
 
@@ -97,7 +97,7 @@ def _size_limit(family: Family, search: SteeredSearch) -> float:
 
 def _pick(members: Sequence[Member], search: SteeredSearch, island: Island) -> Member:
     """Each node must earn more than chance would give it."""
-    rows, floor = search.settings.replicates or island.problem.rows, 10 * island.style.floor
+    rows, floor = search.settings.replicates or island.problem.rows, 10 * island.strategy.floor
     price = max((1 + 0.5 * math.log(rows) if search.is_lawlike else 2) / rows, _LEAST_GAIN_A_NODE)
 
     def cost(member: Member) -> float:

@@ -3,8 +3,8 @@
 import numpy as np
 
 from semgp.compiled.memory import Array
-from semgp.search.problem import Problem
-from semgp.search.steered.measure import outputs_of
+from semgp.fitting.measure import outputs_of
+from semgp.fitting.problem import Problem
 
 # Huber's 1.345 standard deviations, in median absolute deviations of a normal error.
 _MEDIANS = 1.345 / 0.6745

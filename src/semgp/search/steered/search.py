@@ -21,19 +21,19 @@ import numpy as np
 
 from semgp.compiled.memory import Array
 from semgp.compiled.team import Team
+from semgp.fitting.least_squares import FINISHING, FROM_AFAR
+from semgp.fitting.losses import LossKind
+from semgp.fitting.problem import Problem
 from semgp.search.budget import Budget
 from semgp.search.history import Generation
 from semgp.search.loop import State
-from semgp.search.losses import LossKind
-from semgp.search.problem import Problem
-from semgp.search.steered.archive import Archive
-from semgp.search.steered.fitting import FINISHING, FROM_AFAR
 from semgp.search.steered.folds import Fold, split_rows
-from semgp.search.steered.habitat import Island, Workshops, tight_box, wide_box
-from semgp.search.steered.hunt import hunt_for
+from semgp.search.steered.island import Island, ScratchPool, tight_box, wide_box
+from semgp.search.steered.kernels.archive import Archive
 from semgp.search.steered.linear import linear_fronts, linear_seconds
+from semgp.search.steered.restarts import hunt_for
 from semgp.search.steered.robust import huber_threshold
-from semgp.search.steered.styles import trend_style
+from semgp.search.steered.strategies import trend_strategy
 from semgp.search.steered.validation import Front
 
 _LAWLIKE = 0.02  # The share of the variance that a short formula leaves unexplained.
@@ -93,10 +93,12 @@ class SteeredSearch:
         if problem.loss == LossKind.HUBER:
             self.problem = problem._replace(threshold=huber_threshold(problem, None))
         self._first_threshold = self.problem.threshold
-        workshops = Workshops(settings.max_size, *problem.inputs.shape)
+        scratch_pool = ScratchPool(settings.max_size, *problem.inputs.shape)
         sample = self.problem.head(2048 if settings.work > 1e9 else 1024)
-        style = trend_style(settings.operators)
-        self.scout = Island.settle(sample, self.tight_box, style, settings.max_size, workshops)
+        strategy = trend_strategy(settings.operators)
+        self.scout = Island.settle(
+            sample, self.tight_box, strategy, settings.max_size, scratch_pool
+        )
         self.scout.adopt(starts, FROM_AFAR)
         self.home = self.scout.emptied(sample, self.wide_box)
         self._record()

@@ -15,10 +15,10 @@ from semgp.compiled.jit import kernel
 from semgp.compiled.memory import Array
 from semgp.expr.numbers import Exact, exact_numbers
 from semgp.expr.operators import Op
-from semgp.search.problem import Problem, loss_of
-from semgp.search.steered.fitting import CODES, Bench, invert_gram, linearize, list_constants
-from semgp.search.steered.habitat import Island
-from semgp.search.steered.measure import is_tame, outputs_of
+from semgp.fitting.least_squares import CODES, FitBuffers, invert_gram, linearize, list_constants
+from semgp.fitting.measure import is_admissible, outputs_of
+from semgp.fitting.problem import Problem, loss_of
+from semgp.search.steered.island import Island
 
 _ROUNDING_SHARE = 1e-5  # Of the loss, for each constant.
 _MOST_EVIDENCE = 12.0  # In squared standard errors: no nice number is believed further out.
@@ -39,7 +39,9 @@ def snapped(formula: Array, island: Island, snap: bool = True) -> Array:
         result = formula.copy()
         result["scale"], result["shift"] = cells[::2], cells[1::2]
         limit = loss + 1e-3 * variance + 2 * allowance
-        if loss_of(outputs_of(result, problem), problem) <= limit and is_tame(result, island.box):
+        if loss_of(outputs_of(result, problem), problem) <= limit and is_admissible(
+            result, island.box
+        ):
             return result
     return formula
 
@@ -53,24 +55,29 @@ def _without_dust(formula: Array, island: Island) -> Array:
     for code, curvature in zip(codes, gram.diagonal(), strict=True):
         node = formula[code >> 1]
         is_shift = code & 1 and node["op"] != Op.CONSTANT
-        if is_shift and 0 < node["shift"] ** 2 * curvature < island.style.floor:
+        if is_shift and 0 < node["shift"] ** 2 * curvature < island.strategy.floor:
             node["shift"] = 0
     return formula
 
 
 def _measured(formula: Array, island: Island) -> tuple[Array, Array, Array, float]:
     """The constants' codes, their Gram matrix and its inverse, and the loss."""
-    with island.workshops.borrow() as shop:
-        count, loss = _curvature(island.problem, shop.bench, formula)
-        gram, inverse = shop.bench.grams[:, :count, :count].copy()
-        return shop.bench.lists[CODES, :count].copy(), gram, inverse, max(loss, island.style.floor)
+    with island.scratch_pool.borrow() as scratch:
+        count, loss = _curvature(island.problem, scratch.fit, formula)
+        gram, inverse = scratch.fit.grams[:, :count, :count].copy()
+        return (
+            scratch.fit.lists[CODES, :count].copy(),
+            gram,
+            inverse,
+            max(loss, island.strategy.floor),
+        )
 
 
 @kernel
-def _curvature(problem: Problem, bench: Bench, formula: Array) -> tuple[int, float]:
-    count = list_constants(formula, bench.lists[CODES])
-    loss = linearize(problem, bench, formula, count, (0, problem.inputs.shape[1]), 0)
-    invert_gram(bench, count)
+def _curvature(problem: Problem, fit: FitBuffers, formula: Array) -> tuple[int, float]:
+    count = list_constants(formula, fit.lists[CODES])
+    loss = linearize(problem, fit, formula, count, (0, problem.inputs.shape[1]), 0)
+    invert_gram(fit, count)
     return count, loss
 
 

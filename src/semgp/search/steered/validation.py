@@ -7,10 +7,10 @@ from typing import NamedTuple
 import numpy as np
 
 from semgp.compiled.memory import Array
-from semgp.search.losses import LossKind
-from semgp.search.problem import Problem, with_padding
+from semgp.fitting.losses import LossKind
+from semgp.fitting.measure import outputs_of, row_losses
+from semgp.fitting.problem import Problem, with_padding
 from semgp.search.steered.folds import Fold
-from semgp.search.steered.measure import outputs_of, row_losses
 
 Front = dict[int, Array]
 """Formulas by size, in rising order, from the constant on."""

@@ -13,9 +13,9 @@ from semgp.compiled.jit import compiled, kernel
 from semgp.compiled.memory import Array, on_stack
 from semgp.compiled.streams import subkey, uniform
 from semgp.compiled.team import claim, finish_and_claim
+from semgp.fitting.problem import Problem
 from semgp.search.gsgp.records import Birth
-from semgp.search.problem import Problem
-from semgp.search.selection import first_parent, improves, tournament
+from semgp.search.survival import first_parent, improves, tournament
 from semgp.search.tree import genes as gene
 from semgp.search.tree.genes import Desk
 from semgp.search.trees import BARE, Shape, ramped_shape

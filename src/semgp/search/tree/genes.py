@@ -12,9 +12,9 @@ from semgp.expr.compose import set_node
 from semgp.expr.evaluate import evaluate_block, write_out
 from semgp.expr.graph import NODE
 from semgp.expr.operators import Op
+from semgp.fitting.losses import total_loss
+from semgp.fitting.problem import Problem, goal_at
 from semgp.search import trees
-from semgp.search.losses import total_loss
-from semgp.search.problem import Problem, goal_at
 
 MAX_GENES = 8191
 MAX_DEPTH = 60

@@ -7,11 +7,11 @@ import numpy as np
 from semgp.compiled.memory import Array, aligned_zeros, require_memory
 from semgp.compiled.team import Team
 from semgp.expr.graph import NODE, Graph
+from semgp.fitting.problem import Problem
 from semgp.search.budget import Budget
 from semgp.search.gsgp.records import Birth
 from semgp.search.history import Generation
 from semgp.search.loop import State, sweep
-from semgp.search.problem import Problem
 from semgp.search.tree import breeding, genes
 from semgp.search.tree.breeding import MEMBER, Population, Settings
 from semgp.search.tree.genes import MAX_GENES, SAMPLE_ROWS, Desk

@@ -10,17 +10,17 @@ import pandas as pd
 from sklearn.utils import column_or_1d
 
 from semgp.compiled.memory import Array, require_memory
+from semgp.data.columns import check_range, read_columns
+from semgp.data.features import features_of
+from semgp.data.rows import Rows, canonical_rows
 from semgp.errors import InputError
-from semgp.estimators.columns import check_range, read_columns
-from semgp.estimators.features import features_of
-from semgp.estimators.rows import Rows, canonical_rows
 from semgp.expr.evaluate import Program
 from semgp.expr.graph import Expr, Graph, apply, constant, shifted
 from semgp.expr.operators import Op
+from semgp.fitting.losses import LossKind
+from semgp.fitting.problem import Problem, with_padding
 from semgp.model.columns import Column, frame_names, to_matrix
 from semgp.model.encoding import encode
-from semgp.search.losses import LossKind
-from semgp.search.problem import Problem, with_padding
 
 
 class Inputs(NamedTuple):

@@ -5,7 +5,7 @@ import numpy as np
 from semgp.compiled.memory import Array
 from semgp.expr.graph import NODE, Expr, apply, constant, variable
 from semgp.expr.operators import Op
-from semgp.search.steered.formula import ARITY
+from semgp.fitting.formula import ARITY
 
 
 def constant_formula(value: float) -> Array:

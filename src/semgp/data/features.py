@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from semgp.compiled.memory import Array
-from semgp.estimators.rows import Rows
+from semgp.data.rows import Rows
 from semgp.expr.graph import Expr, apply, constant, variable
 from semgp.expr.operators import Op
 from semgp.model.columns import Column

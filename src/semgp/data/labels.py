@@ -8,9 +8,9 @@ import pandas as pd
 from sklearn.utils.class_weight import compute_class_weight
 
 from semgp.compiled.memory import Array
+from semgp.data.columns import check_range
+from semgp.data.training import Training, checked_weights, flat_target, target_name
 from semgp.errors import InputError
-from semgp.estimators.columns import check_range
-from semgp.estimators.training import Training, checked_weights, flat_target, target_name
 
 MAX_CLASSES = 100
 _MOST_FRACTIONAL_LABELS = 10

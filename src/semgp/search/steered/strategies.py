@@ -5,8 +5,8 @@ from collections.abc import Iterable, Mapping
 import numpy as np
 
 from semgp.expr.operators import OPERATORS, Op
-from semgp.search.steered.context import Style
-from semgp.search.steered.formula import allows
+from semgp.fitting.formula import allows
+from semgp.search.steered.kernels.strategy import Strategy
 
 _TREND_WRAPPERS = {Op.TANH: 6, Op.MIN: 3, Op.MAX: 3, Op.SIN: 1, Op.COS: 1}
 _LAW_WRAPPERS = {Op.EXP: 5, Op.SQUARE: 5, Op.SQRT: 3, Op.TANH: 3, Op.MIN: 1, Op.MAX: 1, Op.ABS: 1}
@@ -25,16 +25,16 @@ def bits_of(operators: Iterable[Op]) -> int:
     return sum(1 << op for op in set(operators))
 
 
-def trend_style(operators: int) -> Style:
-    return Style(
+def trend_strategy(operators: int) -> Strategy:
+    return Strategy(
         operators, _wrappers(operators, _TREND_WRAPPERS, 3), bare=0.25, slack=1.015, patience=0.995
     )
 
 
-def law_style(operators: int, rng: np.random.Generator) -> Style:
+def law_strategy(operators: int, rng: np.random.Generator) -> Strategy:
     for family, chance in _FAMILIES:
         operators &= ~bits_of(family) if rng.random() < chance else -1
-    return Style(
+    return Strategy(
         operators,
         _wrappers(operators, _LAW_WRAPPERS, 2),
         bare=rng.choice([0.3, 0.85]),

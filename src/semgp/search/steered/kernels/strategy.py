@@ -5,7 +5,7 @@ from typing import NamedTuple
 from semgp.compiled.memory import Array
 
 
-class Style(NamedTuple):
+class Strategy(NamedTuple):
     operators: int
     """A bit for each operator that may appear."""
     wrappers: Array

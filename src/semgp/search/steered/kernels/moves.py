@@ -11,17 +11,7 @@ from semgp.compiled.streams import below, uniform
 from semgp.compiled.vectorize import Row, Sum, steps, vectorized
 from semgp.expr.evaluate import Operand, operand
 from semgp.expr.operators import Op
-from semgp.search.steered.context import Style
-from semgp.search.steered.fitting import (
-    ADJOINT_ROWS,
-    CODES,
-    Bench,
-    constant_at,
-    invert_gram,
-    nudge_constants,
-    set_constant_at,
-)
-from semgp.search.steered.formula import (
+from semgp.fitting.formula import (
     ARITY,
     allows,
     copy_tree,
@@ -30,8 +20,18 @@ from semgp.search.steered.formula import (
     write,
     write_constant,
 )
-from semgp.search.steered.fragments import Pool, Sandbox, profile, try_out, wrap
-from semgp.search.steered.steering import Growth
+from semgp.fitting.least_squares import (
+    ADJOINT_ROWS,
+    CODES,
+    FitBuffers,
+    constant_at,
+    invert_gram,
+    nudge_constants,
+    set_constant_at,
+)
+from semgp.search.steered.kernels.fragments import PartBuffers, Pool, profile, try_out, wrap
+from semgp.search.steered.kernels.steering import Growth
+from semgp.search.steered.kernels.strategy import Strategy
 
 
 @compiled
@@ -58,7 +58,13 @@ def _is_product(op: int) -> bool:
 
 @compiled
 def grow(
-    draft: Array, length: int, growth: Growth, share: float, pool: Pool, style: Style, stream: Array
+    draft: Array,
+    length: int,
+    growth: Growth,
+    share: float,
+    pool: Pool,
+    strategy: Strategy,
+    stream: Array,
 ) -> None:
     """Geometric mutation at a node. With a share of 0 the offspring would equal its parent."""
     place, step, offset = growth.place, share * growth.step, share * growth.offset
@@ -73,14 +79,14 @@ def grow(
     if not growth.multiplies:
         op = Op.ADD.value
         transform(draft[part], step, offset)
-    elif draft[part].op == Op.LOG and draw < 0.85 and allows(style.operators, Op.POW):
+    elif draft[part].op == Op.LOG and draw < 0.85 and allows(strategy.operators, Op.POW):
         base = draft[part].left
         part = write(draft, part + 1, Op.POW.value, base, write_constant(draft, part, step))
         draft[part].scale = math.exp(offset)
-    elif draw < 0.2 and allows(style.operators, Op.EXP):
+    elif draw < 0.2 and allows(strategy.operators, Op.EXP):
         transform(draft[part], step, offset)
         part = write(draft, part + 1, Op.EXP.value, part, part)
-    elif draw < 0.5 and allows(style.operators, Op.DIV):
+    elif draw < 0.5 and allows(strategy.operators, Op.DIV):
         op = Op.DIV.value
         transform(draft[part], -step, 1 - offset)
     else:
@@ -90,11 +96,11 @@ def grow(
 
 @compiled
 def drop_constant(
-    draft: Array, formula: Array, constants: int, bench: Bench, stream: Array
+    draft: Array, formula: Array, constants: int, fit: FitBuffers, stream: Array
 ) -> bool:
     """Fix the constant that matters least: at 0, 1 or -1, a round exponent, or its neighbour."""
-    invert_gram(bench, constants)
-    codes, inverse = bench.lists[CODES], bench.grams[1]
+    invert_gram(fit, constants)
+    codes, inverse = fit.lists[CODES], fit.grams[1]
     least, chosen, target, is_tie = math.inf, -1, 0.0, False
     for k in range(constants):
         value, neighbour = constant_at(formula, codes[k]), _neighbour(formula, codes, k)
@@ -146,26 +152,26 @@ def _regression_sums(adjoint: Row, old: Operand, new: Operand, count: Lanes) -> 
 
 @compiled
 def _match(
-    formula: Array, place: int, new: Operand, bench: Bench, sandbox: Sandbox
+    formula: Array, place: int, new: Operand, fit: FitBuffers, trial: PartBuffers
 ) -> tuple[float, float, float, float]:
     """The scale and shift that bring `new` nearest a node, the scale alone, and what is lost."""
-    adjoint = address(bench.tape, bench.lists[ADJOINT_ROWS, place], 0)
-    old = operand(formula, place, sandbox.inputs, sandbox.start, bench.tape)
-    total, a, b, aa, ab, bb = _regression_sums(adjoint, old, new, sandbox.rows)
+    adjoint = address(fit.tape, fit.lists[ADJOINT_ROWS, place], 0)
+    old = operand(formula, place, trial.inputs, trial.start, fit.tape)
+    total, a, b, aa, ab, bb = _regression_sums(adjoint, old, new, trial.rows)
     covariance, variance = ab - a * b / total, bb - b * b / total
     scale = covariance / variance if variance > 1e-14 * bb else 0.0
     return scale, (a - scale * b) / total, ab / bb, aa - a * a / total - scale * covariance
 
 
 @compiled
-def cut(draft: Array, formula: Array, bench: Bench, sandbox: Sandbox, stream: Array) -> int:
+def cut(draft: Array, formula: Array, fit: FitBuffers, trial: PartBuffers, stream: Array) -> int:
     """Replace a subtree, the least useful of a few, by its mean. Return its place, or -1."""
     least, chosen, mean = math.inf, -1, 0.0
-    nothing = Operand(address(bench.tape, 0, 0), 0.0, 0.0)
+    nothing = Operand(address(fit.tape, 0, 0), 0.0, 0.0)
     for _ in range(1 + below(stream, 3)):
         place = below(stream, len(formula))
         if formula[place].op != Op.CONSTANT:
-            _, shift, _, harm = _match(formula, place, nothing, bench, sandbox)
+            _, shift, _, harm = _match(formula, place, nothing, fit, trial)
             if harm < least:
                 least, chosen, mean = harm, place, shift
     if chosen >= 0:
@@ -175,7 +181,12 @@ def cut(draft: Array, formula: Array, bench: Bench, sandbox: Sandbox, stream: Ar
 
 @compiled
 def reshape(
-    draft: Array, formula: Array, bench: Bench, sandbox: Sandbox, style: Style, stream: Array
+    draft: Array,
+    formula: Array,
+    fit: FitBuffers,
+    trial: PartBuffers,
+    strategy: Strategy,
+    stream: Array,
 ) -> bool:
     """Replace a node by itself or a descendant, perhaps under a new function, scaled to fit."""
     place = len(formula) - 1 if uniform(stream) < 0.1 else below(stream, len(formula))
@@ -184,18 +195,18 @@ def reshape(
         source = formula[source].left if uniform(stream) < 0.5 else formula[source].right
     if formula[source].op == Op.CONSTANT:
         return False
-    root = copy_tree(formula, source, sandbox.nodes, 0)
+    root = copy_tree(formula, source, trial.nodes, 0)
     if uniform(stream) < 0.6:
-        sandbox.nodes[root].scale, sandbox.nodes[root].shift = 1.0, 0.0
-    if len(style.wrappers) and (source == place or uniform(stream) < 0.55):
-        seen = profile(sandbox, root, stream)
+        trial.nodes[root].scale, trial.nodes[root].shift = 1.0, 0.0
+    if len(strategy.wrappers) and (source == place or uniform(stream) < 0.55):
+        seen = profile(trial, root, stream)
         if not seen.spread > 0:
             return False
-        root = wrap(sandbox.nodes, root, seen, style, stream)
-    values = try_out(sandbox, root, sandbox.rows)
-    scale, shift, scale_alone, _ = _match(formula, place, values, bench, sandbox)
-    if formula[place].shift == 0 and uniform(stream) < 0.5 * style.bare:
+        root = wrap(trial.nodes, root, seen, strategy, stream)
+    values = try_out(trial, root, trial.rows)
+    scale, shift, scale_alone, _ = _match(formula, place, values, fit, trial)
+    if formula[place].shift == 0 and uniform(stream) < 0.5 * strategy.bare:
         scale, shift = scale_alone, 0.0
-    transform(sandbox.nodes[root], scale, shift)
-    draft[place] = draft[copy_tree(sandbox.nodes, root, draft, len(formula))]
+    transform(trial.nodes[root], scale, shift)
+    draft[place] = draft[copy_tree(trial.nodes, root, draft, len(formula))]
     return bool(abs(scale) > 0)

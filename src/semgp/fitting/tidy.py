@@ -11,7 +11,7 @@ from semgp.compiled.jit import compiled
 from semgp.compiled.memory import Array, on_stack
 from semgp.expr.calculus import bounds_of
 from semgp.expr.operators import Op
-from semgp.search.steered.formula import (
+from semgp.fitting.formula import (
     MAX_NODES,
     allows,
     copy_tree,

@@ -8,7 +8,7 @@ import numpy as np
 from semgp.compiled.jit import inlined, kernel
 from semgp.compiled.memory import Array, address, aligned_zeros, padded
 from semgp.expr.evaluate import Operand
-from semgp.search.losses import Goal, LossKind, total_loss
+from semgp.fitting.losses import Goal, LossKind, total_loss
 
 _TARGET, _WEIGHTS = range(2)
 

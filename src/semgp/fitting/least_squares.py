@@ -13,16 +13,16 @@ from semgp.compiled.vectorize import Outcome, Row, Sum, cases, steps, vectorized
 from semgp.expr.calculus import backpropagate, is_bounded
 from semgp.expr.evaluate import Operand, evaluate_block, operand
 from semgp.expr.operators import Op
-from semgp.search.losses import LOSSES, Goal
-from semgp.search.problem import Problem, goal_at
-from semgp.search.steered.formula import COST, MAX_NODES, has_scale, is_exponent, is_reciprocal
+from semgp.fitting.formula import COST, MAX_NODES, has_scale, is_exponent, is_reciprocal
+from semgp.fitting.losses import LOSSES, Goal
+from semgp.fitting.problem import Problem, goal_at
 
-# Rows of `Bench.lists`. A constant's code is twice its node's place, plus 1 for a shift.
+# Rows of `FitBuffers.lists`. A constant's code is twice its node's place, plus 1 for a shift.
 CODES, SLOPE_ROWS, ADJOINT_ROWS = range(3)
 _MAX_CONSTANTS = 2 * MAX_NODES
 
 
-class Care(NamedTuple):
+class Stopping(NamedTuple):
     effort: int
     """A step that gains little uses up 4 of it, and one that fails up to 3."""
     tolerance: float
@@ -30,13 +30,13 @@ class Care(NamedTuple):
     damping: float
 
 
-SEARCHING = Care(40, 2e-4, 1e-8)
-MOVING = Care(12, 1e-4, 1e-8)
-FINISHING = Care(24, 1e-6, 1e-10)
-FROM_AFAR = Care(1000, 1e-10, 0.1)
+SEARCHING = Stopping(40, 2e-4, 1e-8)
+MOVING = Stopping(12, 1e-4, 1e-8)
+FINISHING = Stopping(24, 1e-6, 1e-10)
+FROM_AFAR = Stopping(1000, 1e-10, 0.1)
 
 
-class Bench(NamedTuple):
+class FitBuffers(NamedTuple):
     """One thread's scratch for fitting. After `linearize` it describes that formula."""
 
     tape: Array
@@ -50,7 +50,7 @@ class Bench(NamedTuple):
     """One counter, in roughly nanoseconds on a current processor."""
 
     @classmethod
-    def of(cls, nodes: int, block_rows: int) -> "Bench":
+    def of(cls, nodes: int, block_rows: int) -> "FitBuffers":
         order = 2 * nodes + 2 * TILE
         return cls(
             # The spare lanes keep rows from falling on the same cache sets.
@@ -64,8 +64,8 @@ class Bench(NamedTuple):
 
 
 @inlined
-def block_rows(problem: Problem, bench: Bench) -> int:
-    return int(min(problem.inputs.shape[1], bench.tape.shape[1] // LANES * LANES))
+def block_rows(problem: Problem, fit: FitBuffers) -> int:
+    return int(min(problem.inputs.shape[1], fit.tape.shape[1] // LANES * LANES))
 
 
 @inlined
@@ -127,14 +127,19 @@ def _weigh(outputs: Operand, goal: Goal, seed: Row, residual: Row, count: Lanes)
 
 @compiled
 def linearize(
-    problem: Problem, bench: Bench, formula: Array, constants: int, span: tuple[int, int], side: int
+    problem: Problem,
+    fit: FitBuffers,
+    formula: Array,
+    constants: int,
+    span: tuple[int, int],
+    side: int,
 ) -> float:
-    """The loss over a span of rows, with `bench.grams[side]` for the constants already listed."""
-    tape, length, inputs = bench.tape, len(formula), problem.inputs
-    codes, rows, adjoints = bench.lists[CODES], bench.lists[SLOPE_ROWS], bench.lists[ADJOINT_ROWS]
+    """The loss over a span of rows, with `fit.grams[side]` for the constants already listed."""
+    tape, length, inputs = fit.tape, len(formula), problem.inputs
+    codes, rows, adjoints = fit.lists[CODES], fit.lists[SLOPE_ROWS], fit.lists[ADJOINT_ROWS]
     rows[constants] = 2 * length + 1
     seed, residual = address(tape, 2 * length, 0), address(tape, rows[constants], 0)
-    loss, block = 0.0, block_rows(problem, bench)
+    loss, block = 0.0, block_rows(problem, fit)
     for start in range(span[0], span[1], block):
         count = min(block, span[1] - start)
         outputs = evaluate_block(formula, 0, length - 1, inputs, start, count, tape)
@@ -149,30 +154,30 @@ def linearize(
                 unscaled = operand(formula, place, inputs, start, tape).row
                 multiply(address(tape, spare, 0), address(tape, rows[k], 0), unscaled, count)
                 rows[k] = spare
-        gram_of(tape, rows[: constants + 1], count, bench.grams[side], start > span[0])
+        gram_of(tape, rows[: constants + 1], count, fit.grams[side], start > span[0])
     passes = 8 + constants * (1.5 + constants / 9)
     for node in formula:
         passes += 1.5 * COST[node.op]
-    bench.work[0] += passes * (0.09 * (span[1] - span[0]) + 12)
+    fit.work[0] += passes * (0.09 * (span[1] - span[0]) + 12)
     return loss
 
 
 @compiled
 def fit_constants(
-    problem: Problem, box: Array, bench: Bench, formula: Array, bar: float, care: Care
+    problem: Problem, box: Array, fit: FitBuffers, formula: Array, bar: float, stopping: Stopping
 ) -> float:
     """Fit in place and return the loss, or infinity if the formula has a pole in the box.
 
     Gives up once even the linear model cannot get below `bar`.
     """
-    codes, rows = bench.lists[CODES], (0, problem.inputs.shape[1])
+    codes, rows = fit.lists[CODES], (0, problem.inputs.shape[1])
     constants = list_constants(formula, codes)
-    best, step = on_stack(_MAX_CONSTANTS, np.float64), bench.factor[-1]
-    loss, damping, effort, side, detours = math.inf, care.damping, care.effort, 0, 0
+    best, step = on_stack(_MAX_CONSTANTS, np.float64), fit.factor[-1]
+    loss, damping, effort, side, detours = math.inf, stopping.damping, stopping.effort, 0, 0
     while True:
         trial = math.inf
-        if is_bounded(formula, box, bench.ranges):
-            trial = linearize(problem, bench, formula, constants, rows, 1 - side)
+        if is_bounded(formula, box, fit.ranges):
+            trial = linearize(problem, fit, formula, constants, rows, 1 - side)
         if trial < loss:
             effort -= 4 * (trial > 0.7 * loss)
             loss, damping, side, detours = trial, max(damping / 10, 1e-15), 1 - side, 0
@@ -180,7 +185,7 @@ def fit_constants(
                 best[k] = constant_at(formula, codes[k])
         elif loss == math.inf:
             return loss
-        elif detours < 2 and trial - _step(bench, 1 - side, constants, max(damping, 1e-5)) < loss:
+        elif detours < 2 and trial - _step(fit, 1 - side, constants, max(damping, 1e-5)) < loss:
             # A step along a curved valley climbs its wall. A cautious one from there comes down.
             detours, effort = detours + 1, effort - 1
             nudge_constants(formula, codes[:constants], step, 1.0)
@@ -190,35 +195,35 @@ def fit_constants(
             damping, detours = max(damping * 20, 1e-9), 0
         for k in range(constants):
             set_constant_at(formula, codes[k], best[k])
-        gain = _step(bench, side, constants, damping)
+        gain = _step(fit, side, constants, damping)
         is_hopeless = loss - 1.5 * gain > bar and damping < 1e-4
-        if effort <= 0 or is_hopeless or not gain > care.tolerance * loss:
+        if effort <= 0 or is_hopeless or not gain > stopping.tolerance * loss:
             return loss
         nudge_constants(formula, codes[:constants], step, 1.0)
 
 
 @compiled
-def invert_gram(bench: Bench, constants: int) -> None:
+def invert_gram(fit: FitBuffers, constants: int) -> None:
     """Put the inverse of the first Gram matrix in the second."""
-    cholesky(bench.grams[0], constants, 1e-12, bench.factor)
+    cholesky(fit.grams[0], constants, 1e-12, fit.factor)
     for k in range(constants):
-        row = address(bench.grams[1], k, 0)
+        row = address(fit.grams[1], k, 0)
         for j in range(constants):
             row[j] = j == k
-        solve_lower(bench.factor, constants, row)
-        solve_upper(bench.factor, constants, row)
-    bench.work[0] += 0.6 * constants**3
+        solve_lower(fit.factor, constants, row)
+        solve_upper(fit.factor, constants, row)
+    fit.work[0] += 0.6 * constants**3
 
 
 @compiled
-def _step(bench: Bench, side: int, constants: int, damping: float) -> float:
+def _step(fit: FitBuffers, side: int, constants: int, damping: float) -> float:
     """Leave the damped Newton step in the factor's last row, and return the gain it promises."""
-    gram, step = bench.grams[side], address(bench.factor, len(bench.factor) - 1, 0)
-    cholesky(gram, constants, damping, bench.factor)
+    gram, step = fit.grams[side], address(fit.factor, len(fit.factor) - 1, 0)
+    cholesky(gram, constants, damping, fit.factor)
     for k in range(constants):
         step[k] = gram[constants, k]
-    solve_lower(bench.factor, constants, step)
-    solve_upper(bench.factor, constants, step)
+    solve_lower(fit.factor, constants, step)
+    solve_upper(fit.factor, constants, step)
     gain = 0.0
     for k in range(constants):
         gain += step[k] * (gram[constants, k] + damping * gram[k, k] * step[k])

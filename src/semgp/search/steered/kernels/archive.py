@@ -9,7 +9,7 @@ from semgp.compiled.jit import compiled
 from semgp.compiled.memory import Array
 from semgp.compiled.streams import below, uniform
 from semgp.expr.graph import NODE
-from semgp.search.selection import improves
+from semgp.search.survival import improves
 
 
 class Archive(NamedTuple):

@@ -19,9 +19,7 @@ from semgp.expr.calculus import is_bounded
 from semgp.expr.evaluate import Operand, evaluate_block, write_out
 from semgp.expr.graph import NODE
 from semgp.expr.operators import Op
-from semgp.search.steered.archive import Archive
-from semgp.search.steered.context import Style
-from semgp.search.steered.formula import (
+from semgp.fitting.formula import (
     allows,
     copy_tree,
     size_of,
@@ -30,6 +28,8 @@ from semgp.search.steered.formula import (
     write,
     write_constant,
 )
+from semgp.search.steered.kernels.archive import Archive
+from semgp.search.steered.kernels.strategy import Strategy
 
 MAX_FRAGMENT_NODES = 16
 _MAX_PART_NODES = 7
@@ -60,7 +60,7 @@ class Pool(NamedTuple):
         )
 
 
-class Sandbox(NamedTuple):
+class PartBuffers(NamedTuple):
     """Where a new part is put together and tried on the steering rows."""
 
     nodes: Array
@@ -100,29 +100,30 @@ def _moments(values: Operand, count: int) -> tuple[float, float]:
 
 
 @compiled
-def try_out(sandbox: Sandbox, root: int, count: int) -> Operand:
-    return evaluate_block(
-        sandbox.nodes, 0, root, sandbox.inputs, sandbox.start, count, sandbox.scratch
-    )
+def try_out(trial: PartBuffers, root: int, count: int) -> Operand:
+    return evaluate_block(trial.nodes, 0, root, trial.inputs, trial.start, count, trial.scratch)
 
 
 @compiled
-def profile(sandbox: Sandbox, root: int, stream: Array) -> Profile:
+def profile(trial: PartBuffers, root: int, stream: Array) -> Profile:
     """The spread is 0 if the part is constant or has a pole."""
-    if not is_bounded(sandbox.nodes[: root + 1], sandbox.box, sandbox.ranges):
+    if not is_bounded(trial.nodes[: root + 1], trial.box, trial.ranges):
         return Profile(0.0, 0.0, 0.0, 0.0)
-    count = min(sandbox.rows, _SAMPLE_ROWS * (1 + 3 * (uniform(stream) < 0.3)))
-    values = try_out(sandbox, root, count)
+    count = min(trial.rows, _SAMPLE_ROWS * (1 + 3 * (uniform(stream) < 0.3)))
+    values = try_out(trial, root, count)
     typical = values.row[below(stream, count)] * values.scale + values.shift
-    low, high = sandbox.ranges[root, 0], sandbox.ranges[root, 1]
+    low, high = trial.ranges[root, 0], trial.ranges[root, 1]
     return Profile(typical, _moments(values, count)[1], low, high)
 
 
 @compiled
-def wrap(nodes: Array, root: int, seen: Profile, style: Style, stream: Array) -> int:
+def wrap(nodes: Array, root: int, seen: Profile, strategy: Strategy, stream: Array) -> int:
     """Put a random function round the last tree, bent where its values lie. Return the new root."""
-    op, node = style.wrappers[below(stream, len(style.wrappers))], nodes[root]
-    is_bare, rate = uniform(stream) < style.bare, math.exp(0.3 + 0.9 * normal(stream)) / seen.spread
+    op, node = strategy.wrappers[below(stream, len(strategy.wrappers))], nodes[root]
+    is_bare, rate = (
+        uniform(stream) < strategy.bare,
+        math.exp(0.3 + 0.9 * normal(stream)) / seen.spread,
+    )
     if op == Op.MIN or op == Op.MAX:
         return write(nodes, root + 2, op, root, write_constant(nodes, root + 1, seen.typical))
     if op == Op.SQUARE or op == Op.ABS:
@@ -133,7 +134,7 @@ def wrap(nodes: Array, root: int, seen: Profile, style: Style, stream: Array) ->
     elif op == Op.TANH or op == Op.SIN or op == Op.COS:
         rate = 2.0 ** (below(stream, 5) // 2 % 2 - (uniform(stream) < 0.15)) if is_bare else rate
         transform(node, rate, 0.0 if is_bare else -rate * seen.typical)
-    elif seen.low <= 0 or uniform(stream) > 0.4 + 0.5 * style.bare:  # The rest need positives.
+    elif seen.low <= 0 or uniform(stream) > 0.4 + 0.5 * strategy.bare:  # The rest need positives.
         margin = seen.spread * math.exp(1.2 * normal(stream) - 1.2)
         if uniform(stream) < 0.25:
             transform(node, -1.0, seen.high + margin)
@@ -173,72 +174,74 @@ def _element(nodes: Array, start: int, pool: Pool, archive: Archive, stream: Arr
 
 @compiled
 def _variable_or_element(
-    sandbox: Sandbox, start: int, pool: Pool, archive: Archive, stream: Array
+    trial: PartBuffers, start: int, pool: Pool, archive: Archive, stream: Array
 ) -> int:
-    root = _element(sandbox.nodes, start, pool, archive, stream)
+    root = _element(trial.nodes, start, pool, archive, stream)
     if root >= 0:
         return root
-    return write(sandbox.nodes, start, Op.VARIABLE.value, below(stream, len(sandbox.inputs)), 0)
+    return write(trial.nodes, start, Op.VARIABLE.value, below(stream, len(trial.inputs)), 0)
 
 
 @compiled
-def _lift(sandbox: Sandbox, root: int, stream: Array) -> None:
+def _lift(trial: PartBuffers, root: int, stream: Array) -> None:
     """Shift a part that just touches zero, so that it can divide or have a logarithm."""
-    seen = profile(sandbox, root, stream)
+    seen = profile(trial, root, stream)
     if seen.low == 0:
-        sandbox.nodes[root].shift = seen.spread * math.exp(normal(stream) - 2)
+        trial.nodes[root].shift = seen.spread * math.exp(normal(stream) - 2)
 
 
 @compiled
-def _invent(sandbox: Sandbox, pool: Pool, archive: Archive, style: Style, stream: Array) -> int:
+def _invent(
+    trial: PartBuffers, pool: Pool, archive: Archive, strategy: Strategy, stream: Array
+) -> int:
     """Combine two members of the construction set, or wrap one, or both. Return the root."""
-    nodes, root, wraps = sandbox.nodes, -1, uniform(stream) < 0.9
+    nodes, root, wraps = trial.nodes, -1, uniform(stream) < 0.9
     for _ in range(1 + (uniform(stream) < 0.6)):
-        first, root = root, _variable_or_element(sandbox, root + 1, pool, archive, stream)
+        first, root = root, _variable_or_element(trial, root + 1, pool, archive, stream)
         if first < 0:
             continue
         draw, op = uniform(stream), Op.MUL.value
         if draw < 0.3:
             op, nodes[root].scale = Op.ADD.value, 1.0 if uniform(stream) < 0.3 else -1.0
-            if uniform(stream) >= style.bare:
-                spread = profile(sandbox, first, stream).spread
-                ratio = spread / profile(sandbox, root, stream).spread
+            if uniform(stream) >= strategy.bare:
+                spread = profile(trial, first, stream).spread
+                ratio = spread / profile(trial, root, stream).spread
                 nodes[root].scale = normal(stream) * ratio
-        elif draw < 0.55 and allows(style.operators, Op.DIV):
+        elif draw < 0.55 and allows(strategy.operators, Op.DIV):
             op = Op.DIV.value
-            _lift(sandbox, root, stream)
+            _lift(trial, root, stream)
         root = write(nodes, root + 1, op, first, root)
         wraps = uniform(stream) < (0.85 if op == Op.ADD else 0.3)
-    if not wraps or len(style.wrappers) == 0:
+    if not wraps or len(strategy.wrappers) == 0:
         return root
-    seen = profile(sandbox, root, stream)
-    return wrap(nodes, root, seen, style, stream) if seen.spread > 0 else root
+    seen = profile(trial, root, stream)
+    return wrap(nodes, root, seen, strategy, stream) if seen.spread > 0 else root
 
 
 @compiled
-def _basic(sandbox: Sandbox, place: int, pool: Pool, style: Style, stream: Array) -> int:
+def _basic(trial: PartBuffers, place: int, pool: Pool, strategy: Strategy, stream: Array) -> int:
     """The variable, or its logarithm, that belongs at one of the lasting places."""
-    features = len(sandbox.inputs)
+    features = len(trial.inputs)
     column = place % features if features <= pool.lasting else below(stream, features)
-    root = write(sandbox.nodes, 0, Op.VARIABLE.value, column, 0)
-    if place >= features and allows(style.operators, Op.LOG):
-        _lift(sandbox, root, stream)
-        return write(sandbox.nodes, 1, Op.LOG.value, root, root)
+    root = write(trial.nodes, 0, Op.VARIABLE.value, column, 0)
+    if place >= features and allows(strategy.operators, Op.LOG):
+        _lift(trial, root, stream)
+        return write(trial.nodes, 1, Op.LOG.value, root, root)
     return root
 
 
 @compiled
-def _admit(sandbox: Sandbox, root: int, pool: Pool, place: int, leaf_sizes: Array) -> None:
-    """Store the sandbox's part in the pool, if it is small, free of poles and not constant."""
-    part = sandbox.nodes[: root + 1]
-    if root >= MAX_FRAGMENT_NODES or not is_bounded(part, sandbox.box, sandbox.ranges):
+def _admit(trial: PartBuffers, root: int, pool: Pool, place: int, leaf_sizes: Array) -> None:
+    """Store the trial's part in the pool, if it is small, free of poles and not constant."""
+    part = trial.nodes[: root + 1]
+    if root >= MAX_FRAGMENT_NODES or not is_bounded(part, trial.box, trial.ranges):
         return
-    values = try_out(sandbox, root, sandbox.rows)
-    mean, spread = _moments(values, sandbox.rows)
+    values = try_out(trial, root, trial.rows)
+    mean, spread = _moments(values, trial.rows)
     if not 1e-10 * abs(mean) + 1e-140 < spread < 1e140:
         return
     standard = Operand(values.row, values.scale / spread, (values.shift - mean) / spread)
-    write_out(address(pool.values, place, 0), standard, sandbox.rows)
+    write_out(address(pool.values, place, 0), standard, trial.rows)
     fragment = pool.fragments[place]
     fragment.length = copy_tree(part, root, pool.nodes[place], 0) + 1
     fragment.size, fragment.mean, fragment.spread = size_of(part, leaf_sizes), mean, spread
@@ -247,11 +250,11 @@ def _admit(sandbox: Sandbox, root: int, pool: Pool, place: int, leaf_sizes: Arra
 
 @compiled
 def renew(
-    sandbox: Sandbox,
+    trial: PartBuffers,
     pool: Pool,
     place: int,
     archive: Archive,
-    style: Style,
+    strategy: Strategy,
     leaf_sizes: Array,
     stream: Array,
 ) -> None:
@@ -261,7 +264,7 @@ def renew(
         first, second = pool.lasting + below(stream, renewed), pool.lasting + below(stream, renewed)
         place = first if pool.fragments[first].merit < pool.fragments[second].merit else second
     if place < pool.lasting:
-        root = _basic(sandbox, place, pool, style, stream)
+        root = _basic(trial, place, pool, strategy, stream)
     else:
-        root = _invent(sandbox, pool, archive, style, stream)
-    _admit(sandbox, root, pool, place, leaf_sizes)
+        root = _invent(trial, pool, archive, strategy, stream)
+    _admit(trial, root, pool, place, leaf_sizes)

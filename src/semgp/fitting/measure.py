@@ -6,8 +6,8 @@ from semgp.compiled.jit import kernel
 from semgp.compiled.memory import Array, address, aligned_zeros
 from semgp.expr.calculus import is_bounded
 from semgp.expr.evaluate import evaluate_block, write_out
-from semgp.search.losses import write_terms
-from semgp.search.problem import Problem, goal_at
+from semgp.fitting.losses import write_terms
+from semgp.fitting.problem import Problem, goal_at
 
 _BLOCK_ROWS = 256
 
@@ -38,7 +38,7 @@ def _terms(outputs: Array, problem: Problem) -> Array:
     return terms[:, : problem.rows]
 
 
-def is_tame(formula: Array, box: Array) -> bool:
+def is_admissible(formula: Array, box: Array) -> bool:
     return _is_bounded(formula, box, np.empty((len(formula), 2)))
 
 

@@ -12,12 +12,12 @@ import numpy as np
 from semgp.compiled.memory import Array
 from semgp.expr.graph import Expr, apply, constant, variable
 from semgp.expr.operators import Op
-from semgp.search.losses import LossKind
-from semgp.search.problem import Problem
-from semgp.search.steered.convert import to_expression, to_formula
-from semgp.search.steered.formula import allows
-from semgp.search.steered.habitat import Island
-from semgp.search.steered.styles import law_style
+from semgp.fitting.convert import to_expression, to_formula
+from semgp.fitting.formula import allows
+from semgp.fitting.losses import LossKind
+from semgp.fitting.problem import Problem
+from semgp.search.steered.island import Island
+from semgp.search.steered.strategies import law_strategy
 
 
 class Guise(NamedTuple):
@@ -60,14 +60,14 @@ def hunt_for(home: Island, rng: np.random.Generator, work: float) -> None:
 def _hunt(home: Island, rng: np.random.Generator, work: float, max_size: int) -> list[Array]:
     rows = int(rng.choice([64, 128, 128, 256]))
     sample = home.problem.subset(np.sort(rng.permutation(min(home.problem.rows, 4096))[:rows]))
-    style = law_style(home.style.operators, rng)
+    strategy = law_strategy(home.strategy.operators, rng)
     sign = 1.0 if np.median(sample.target) > 0 else -1.0
-    guise = _pick_guise(sample, sign, style.operators, rng)
+    guise = _pick_guise(sample, sign, strategy.operators, rng)
     problem = _disguised(sample, sign, guise, relative=rng.random() < 0.5)
     cap = min(int(rng.integers(22, 44)), max_size)
-    island = Island.settle(problem, home.box, style, cap, home.workshops)
+    island = Island.settle(problem, home.box, strategy, cap, home.scratch_pool)
     if rng.random() < 0.5:
-        island.adopt(_power_laws(problem, home.box, style.operators))
+        island.adopt(_power_laws(problem, home.box, strategy.operators))
     island.explore(rng, work)
     if guise is None:
         return island.front()

@@ -6,9 +6,9 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
+from semgp.fitting.losses import LossKind
 from semgp.model.model import describe_size
 from semgp.search.history import Generation
-from semgp.search.losses import LossKind
 
 _MEASURES: dict[LossKind, tuple[str, Callable[[Any], Any]]] = {
     LossKind.SQUARED: ("rmse", np.sqrt),
@@ -17,7 +17,7 @@ _MEASURES: dict[LossKind, tuple[str, Callable[[Any], Any]]] = {
 }
 
 
-class Units(NamedTuple):
+class Scoring(NamedTuple):
     """`scale` and `extra_size` undo the scaling under which a search ran."""
 
     loss: LossKind

@@ -22,15 +22,15 @@ from semgp.compiled.memory import LANES, Array, Record, address, aligned_zeros, 
 from semgp.compiled.streams import below, uniform
 from semgp.compiled.vectorize import Row, steps, vectorized
 from semgp.expr.evaluate import Operand, operand
-from semgp.search.steered.fitting import ADJOINT_ROWS, SLOPE_ROWS, Bench
-from semgp.search.steered.formula import is_exponent
-from semgp.search.steered.fragments import Pool, Sandbox
+from semgp.fitting.formula import is_exponent
+from semgp.fitting.least_squares import ADJOINT_ROWS, SLOPE_ROWS, FitBuffers
+from semgp.search.steered.kernels.fragments import PartBuffers, Pool
 
 _SITES = TILE
 _SHORTLIST = 32
 _JOINING_NODES = 4
 _RIDGE = 1e-12
-# Rows of `Compass.rows`: four tiles with a row for each site, then the residual, then the basis.
+# Rows of `SteeringBuffers.rows`: four tiles with a row for each site, then the residual, then the basis.
 _U, _U_SQUARED, _U_RESIDUAL, _U_NOVEL = range(0, 4 * _SITES, _SITES)
 _RESIDUAL = 4 * _SITES
 _BASIS = _RESIDUAL + 1
@@ -42,7 +42,7 @@ SITE = np.dtype(
 )
 
 
-class Compass(NamedTuple):
+class SteeringBuffers(NamedTuple):
     """Scratch for steering, in single precision where it is long."""
 
     rows: Array
@@ -54,7 +54,7 @@ class Compass(NamedTuple):
     """How each constant should move to make way for the chosen growth."""
 
     @classmethod
-    def of(cls, constants: int, fragments: int, rows: int) -> "Compass":
+    def of(cls, constants: int, fragments: int, rows: int) -> "SteeringBuffers":
         order = constants + 2 * TILE
         return cls(
             rows=aligned_zeros(_BASIS + order, rows + LANES, dtype=np.float32),
@@ -87,57 +87,57 @@ def _scaled_product(out: Row, a: Row, b: Operand, count: Lanes) -> None:
 def steer(
     formula: Array,
     constants: int,
-    bench: Bench,
-    sandbox: Sandbox,
+    fit: FitBuffers,
+    trial: PartBuffers,
     pool: Pool,
-    compass: Compass,
+    steering: SteeringBuffers,
     only_at: int,
     stream: Array,
 ) -> Growth:
     """The most promising growth of a linearized formula. Its place is -1 if there is none."""
-    count = sandbox.rows
-    error = _orthonormalize(bench, constants, compass.rows, count)
+    count = trial.rows
+    error = _orthonormalize(fit, constants, steering.rows, count)
     sites = 1 if only_at >= 0 else _SITES
     for k in range(sites):
-        _pick_site(formula, only_at, compass.sites[k], stream)
-        _aim(formula, constants, bench, sandbox, compass, k)
-    _screen(pool, compass, count)
+        _pick_site(formula, only_at, steering.sites[k], stream)
+        _aim(formula, constants, fit, trial, steering, k)
+    _screen(pool, steering, count)
     best, growth = 0.0, Growth(-1, False, -1, 0.0, 0.0)
     shortlist = on_stack(_SHORTLIST, np.int64)
     for k in range(sites):
-        site = compass.sites[k]
+        site = steering.sites[k]
         if site.norm == 0:
             continue
-        _shortlist(pool, compass.rough, k, shortlist, stream)
-        score, entry, step = _judge(pool, compass, constants, k, shortlist, count, stream)
+        _shortlist(pool, steering.rough, k, shortlist, stream)
+        score, entry, step = _judge(pool, steering, constants, k, shortlist, count, stream)
         if score > best:
             best, fragment = score, shortlist[entry] if entry >= 0 else -1
-            offset = _make_way(bench, compass, constants, k, entry, step * error, error, count)
+            offset = _make_way(fit, steering, constants, k, entry, step * error, error, count)
             step = step * error / site.norm / pool.fragments[fragment].spread
             growth = Growth(site.place, site.multiplies, fragment, step, offset)
     dots = 3 * _SITES * len(pool.fragments) + sites * (len(shortlist) + 16) * (constants + 3)
-    bench.work[0] += dots * (0.014 * count + 2.5) + 0.06 * count * constants**2
+    fit.work[0] += dots * (0.014 * count + 2.5) + 0.06 * count * constants**2
     return growth
 
 
 @compiled
-def _orthonormalize(bench: Bench, constants: int, rows: Array, count: int) -> float:
+def _orthonormalize(fit: FitBuffers, constants: int, rows: Array, count: int) -> float:
     """Fill the basis, and the unit residual that refitting cannot remove. Return its length.
 
     The slopes' own rows may be adjoints still in use, so each is built up in the tape's last.
     """
-    gram, factor, slopes = bench.grams[0], bench.factor, bench.lists[SLOPE_ROWS]
+    gram, factor, slopes = fit.grams[0], fit.factor, fit.lists[SLOPE_ROWS]
     algebra.cholesky(gram, constants + 1, _RIDGE, factor)
     weights = address(factor, len(factor) - 1, 0)
-    total = address(bench.tape, len(bench.tape) - 1, 0)
+    total = address(fit.tape, len(fit.tape) - 1, 0)
     for k in range(constants + 1):
         for j in range(k + 1):
             weights[j] = j == k
         algebra.solve_upper(factor, k + 1, weights)
-        last = address(bench.tape, slopes[k], 0)
+        last = address(fit.tape, slopes[k], 0)
         mix(total, weights[k], last, 0.0, last, count)
         for j in range(k):
-            mix(total, 1.0, total, weights[j], address(bench.tape, slopes[j], 0), count)
+            mix(total, 1.0, total, weights[j], address(fit.tape, slopes[j], 0), count)
         out = address(rows, _BASIS + k if k < constants else _RESIDUAL, 0)
         mix(out, 1.0, total, 0.0, total, count)
     return float(factor[constants, constants])
@@ -153,14 +153,19 @@ def _pick_site(formula: Array, only_at: int, site: Record, stream: Array) -> Non
 
 @compiled
 def _aim(
-    formula: Array, constants: int, bench: Bench, sandbox: Sandbox, compass: Compass, k: int
+    formula: Array,
+    constants: int,
+    fit: FitBuffers,
+    trial: PartBuffers,
+    steering: SteeringBuffers,
+    k: int,
 ) -> None:
     """Fill a site's rows: `u` at unit length, and what a new constant there could explain."""
-    site, rows, count = compass.sites[k], compass.rows, sandbox.rows
-    raw = address(bench.tape, len(bench.tape) - 1, 0)
-    value = operand(formula, site.place, sandbox.inputs, sandbox.start, bench.tape)
+    site, rows, count = steering.sites[k], steering.rows, trial.rows
+    raw = address(fit.tape, len(fit.tape) - 1, 0)
+    value = operand(formula, site.place, trial.inputs, trial.start, fit.tape)
     factor = value if site.multiplies else Operand(value.row, 0.0, 1.0)
-    adjoint = address(bench.tape, bench.lists[ADJOINT_ROWS, site.place], 0)
+    adjoint = address(fit.tape, fit.lists[ADJOINT_ROWS, site.place], 0)
     _scaled_product(raw, adjoint, factor, count)
     site.norm = math.sqrt(dot(raw, raw, count))
     if not 1e-150 < site.norm < 1e150:
@@ -182,16 +187,16 @@ def _aim(
 
 
 @compiled
-def _screen(pool: Pool, compass: Compass, count: int) -> None:
+def _screen(pool: Pool, steering: SteeringBuffers, count: int) -> None:
     """For each fragment and site: <r, u*g>, <u, u*g> and |u*g|^2."""
-    along = adjacent_rows(compass.rows, _U_RESIDUAL)
-    squared = adjacent_rows(compass.rows, _U_SQUARED)
+    along = adjacent_rows(steering.rows, _U_RESIDUAL)
+    squared = adjacent_rows(steering.rows, _U_SQUARED)
     for first in range(0, len(pool.fragments), TILE):
         values = adjacent_rows(pool.values, first)
-        put_tile(compass.rough, first, 0, algebra.tile_dots(values, along, count), False)
-        put_tile(compass.rough, first, _SITES, algebra.tile_dots(values, squared, count), False)
+        put_tile(steering.rough, first, 0, algebra.tile_dots(values, along, count), False)
+        put_tile(steering.rough, first, _SITES, algebra.tile_dots(values, squared, count), False)
         squares = algebra.tile_square_dots(values, squared, count)
-        put_tile(compass.rough, first, 2 * _SITES, squares, False)
+        put_tile(steering.rough, first, 2 * _SITES, squares, False)
 
 
 @compiled
@@ -215,7 +220,7 @@ def _shortlist(pool: Pool, rough: Array, k: int, shortlist: Array, stream: Array
 @compiled
 def _judge(
     pool: Pool,
-    compass: Compass,
+    steering: SteeringBuffers,
     constants: int,
     k: int,
     shortlist: Array,
@@ -223,19 +228,19 @@ def _judge(
     stream: Array,
 ) -> tuple[float, int, float]:
     """The best gain a node at one site: its score, shortlist entry and step in unit lengths."""
-    rows, exact, u = compass.rows, compass.exact, address(compass.rows, _U + k, 0)
+    rows, exact, u = steering.rows, steering.exact, address(steering.rows, _U + k, 0)
     for j in range(constants + 1):
         axis = address(rows, _BASIS + j if j < constants else _U_NOVEL + k, 0)
-        multiply(address(compass.products, j, 0), u, axis, count)
+        multiply(address(steering.products, j, 0), u, axis, count)
     for i in range(0, len(shortlist), TILE):
         values = listed_rows(pool.values, shortlist, i)
         for j in range(0, constants + 1, TILE):
-            tile = algebra.tile_dots(values, adjacent_rows(compass.products, j), count)
+            tile = algebra.tile_dots(values, adjacent_rows(steering.products, j), count)
             put_tile(exact, i, j, tile, False)
-    best, winner, step = compass.sites[k].pull ** 2 * uniform(stream), -1, 0.0
+    best, winner, step = steering.sites[k].pull ** 2 * uniform(stream), -1, 0.0
     for entry in range(len(shortlist)):
         fragment = pool.fragments[shortlist[entry]]
-        sums = address(compass.rough, shortlist[entry], k)
+        sums = address(steering.rough, shortlist[entry], k)
         novel = sums[2 * _SITES]
         for j in range(constants + 1):
             novel -= exact[entry, j] ** 2
@@ -252,8 +257,8 @@ def _judge(
 
 @compiled
 def _make_way(
-    bench: Bench,
-    compass: Compass,
+    fit: FitBuffers,
+    steering: SteeringBuffers,
     constants: int,
     k: int,
     entry: int,
@@ -262,12 +267,14 @@ def _make_way(
     count: int,
 ) -> float:
     """Set the constants' correction for a step, and return the offset that goes with it."""
-    site, correction = compass.sites[k], address(compass.correction, 0, 0)
+    site, correction = steering.sites[k], address(steering.correction, 0, 0)
     offset, entry = 0.0, max(entry, 0)
     if site.novelty > 1e-3:
-        offset = (site.pull * error - step * compass.exact[entry, constants]) / site.novelty
+        offset = (site.pull * error - step * steering.exact[entry, constants]) / site.novelty
     for j in range(constants):
-        overlap = dot(address(compass.rows, _U + k, 0), address(compass.rows, _BASIS + j, 0), count)
-        correction[j] = -step * compass.exact[entry, j] - offset * overlap
-    algebra.solve_upper(bench.factor, constants, correction)
+        overlap = dot(
+            address(steering.rows, _U + k, 0), address(steering.rows, _BASIS + j, 0), count
+        )
+        correction[j] = -step * steering.exact[entry, j] - offset * overlap
+    algebra.solve_upper(fit.factor, constants, correction)
     return float(offset / site.norm)

@@ -1,0 +1,1 @@
+"""Fitting a given formula to rows: the losses, the problem, and the constants."""

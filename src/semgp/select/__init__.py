@@ -1,0 +1,1 @@
+"""Choosing among formulas: candidates in, one rule, a front and a choice out."""
