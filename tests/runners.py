@@ -1,4 +1,7 @@
-"""Each export, run for real. A runner gives each model's predictions for a frame."""
+"""Each export, run for real. A runner gives each model's predictions for a frame.
+
+With `chances` it gives the classes' chances instead.
+"""
 
 import ctypes
 import pickle
@@ -19,22 +22,23 @@ def matrix_of(model, frame):
     return np.ascontiguousarray(to_matrix(frame, model.columns, range(len(model.columns)), True))
 
 
-def python(models, frame, folder):
+def python(models, frame, folder, chances=False):
     columns = {name: np.asarray(column.to_numpy()) for name, column in frame.items()}
     script = """
 import pickle, sys
-sources, columns = pickle.load(sys.stdin.buffer)
+sources, columns, entry = pickle.load(sys.stdin.buffer)
 scopes = [{} for _ in sources]
-results = [exec(text, scope) or scope["predict"](columns) for text, scope in zip(sources, scopes)]
+results = [exec(text, scope) or scope[entry](columns) for text, scope in zip(sources, scopes)]
 assert not {"semgp", "pandas"} & set(sys.modules)
 pickle.dump(results, sys.stdout.buffer)"""
-    job = pickle.dumps(([model.export("python") for model in models], columns))
+    entry = "predict_proba" if chances else "predict"
+    job = pickle.dumps(([model.export("python") for model in models], columns, entry))
     return pickle.loads(
         subprocess.check_output([sys.executable, "-Werror", "-c", script], input=job)
     )
 
 
-def c(models, frame, folder):
+def c(models, frame, folder, chances=False):
     for k, model in enumerate(models):
         (folder / f"m{k}.c").write_text(
             f"#define predict predict{k}\n#define predict_proba proba{k}\n{model.export('c')}"
@@ -47,6 +51,11 @@ def c(models, frame, folder):
     )
     library, results = ctypes.CDLL(str(folder / "m.so")), []
     for k, model in enumerate(models):
+        if chances:
+            results.append(np.empty((len(frame), len(model.classes))))
+            for row, out in zip(matrix_of(model, frame), results[-1], strict=True):
+                library[f"proba{k}"](row.ctypes, out.ctypes)
+            continue
         predict = library[f"predict{k}"]
         predict.restype = ctypes.c_int if model.classes else ctypes.c_double
         values = [predict(row.ctypes) for row in matrix_of(model, frame)]
@@ -54,23 +63,30 @@ def c(models, frame, folder):
     return results
 
 
-def sqlite(models, frame, folder):
+def sqlite(models, frame, folder, chances=False):
     connection = sqlite3.connect(":memory:")
     frame.to_sql("data", connection, index=False)
-    results = [[row[0] for row in connection.execute(model.export("sql"))] for model in models]
+    results = [
+        [row[1:] if chances else row[0] for row in connection.execute(model.export("sql"))]
+        for model in models
+    ]
     connection.close()
     return results
 
 
-def duck(models, frame, folder):
+def duck(models, frame, folder, chances=False):
     connection = duckdb.connect()
     connection.register("data", frame)
     return [
-        [row[0] for row in connection.execute(model.export("sql")).fetchall()] for model in models
+        [
+            row[1:] if chances else row[0]
+            for row in connection.execute(model.export("sql")).fetchall()
+        ]
+        for model in models
     ]
 
 
-def onnx(models, frame, folder):
+def onnx(models, frame, folder, chances=False):
     results = []
     for model in models:
         session = onnxruntime.InferenceSession(model.export("onnx"))
@@ -78,8 +94,9 @@ def onnx(models, frame, folder):
             port.name: frame[port.name].fillna("").to_numpy(object)
             for port in session.get_inputs()[1:]
         }
-        values, *chances = session.run(None, {"X": matrix_of(model, frame), **texts})
-        results.append(np.where(np.isnan(chances[0][:, 0]), None, values) if chances else values)
+        values, *table = session.run(None, {"X": matrix_of(model, frame), **texts})
+        values = np.where(np.isnan(table[0][:, 0]), None, values) if table else values
+        results.append(table[0] if chances else values)
     return results
 
 

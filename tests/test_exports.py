@@ -1,6 +1,7 @@
 import io
 import itertools
 import shutil
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -15,6 +16,7 @@ from semgp import InputError, Model
 from semgp.expr.graph import Expr, Graph, apply, chain, constant, variable
 from semgp.expr.operators import OPERATORS, Op
 from semgp.model.columns import Column
+from semgp.model.links import LINKS, Link
 
 pytestmark = pytest.mark.filterwarnings("ignore::semgp.UndefinedWarning")
 
@@ -117,6 +119,32 @@ def fitted(messy):
 @pytest.mark.parametrize("runner", RUNNERS)
 def test_categories_dates_gaps_and_classes(runner, fitted, tmp_path):
     agree(runner, *fitted[:2], tmp_path)
+
+
+@pytest.mark.parametrize("runner", RUNNERS[:-1])
+def test_chances_agree_for_huge_and_undefined_scores(runner, tmp_path):
+    edges = [-1e300, -2001, -2000, -1, 0, 2.5, 800, 1e300, np.nan]
+    frame = pd.DataFrame(itertools.product(edges, repeat=3), columns=NAMES[:3])
+    columns, models = tuple(Column(name, 0, 1) for name in NAMES[:3]), []
+    for count in (1, 3, 12):
+        scores = (apply(Op.MUL, 1e3 ** (k // 3), variable(k % 3)) for k in range(count))
+        models.append(Model(Graph.of(*scores), columns, classes=tuple(range(max(count, 2)))))
+    for model, actual in zip(models, runner(models, frame, tmp_path, chances=True), strict=True):
+        expected = model.predict_proba(frame)
+        np.testing.assert_allclose(np.array(actual, float), expected, 1e-9, 1e-300)
+
+
+@pytest.mark.parametrize("runner", RUNNERS)
+def test_a_new_link_needs_only_its_row_in_the_table(runner, tmp_path, monkeypatch):
+    inverse = Graph.of(apply(Op.EXP, variable(0)))
+    monkeypatch.setitem(LINKS, "trial", Link(lambda _: inverse, "log({})", r"\ln {}"))
+    model = replace(model_of(apply(Op.SUB, variable(0), variable(1))), link="trial")
+    model.save(tmp_path / "m.json")
+    model = semgp.load(tmp_path / "m.json")
+    frame = pd.DataFrame([[1, 1], [3, 1], [900, 0], [np.nan, 0]], columns=NAMES[:2])
+    np.testing.assert_allclose(model.predict(frame), [1, np.e**2, np.nan, np.nan])
+    assert (list(model.formulas()), model.export("latex")[:7]) == (["log(y)"], r"\ln y =")
+    agree(runner, [model], frame, tmp_path)
 
 
 @pytest.mark.parametrize("runner", RUNNERS)

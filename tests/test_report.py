@@ -1,5 +1,6 @@
 import re
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -9,6 +10,7 @@ from matplotlib.figure import Figure
 
 from semgp import GSGPRegressor, SemanticRegressor, plots
 from semgp.model.inspection import effect, importance
+from semgp.report.page import report_page
 
 
 @pytest.fixture(scope="module")
@@ -66,3 +68,25 @@ def test_the_srbench_adapter_writes_what_sympy_parses(law, monkeypatch):
     search, X, _ = law
     text = srbench.model(search, X.set_axis(["N", "a b", "c"], axis=1))
     assert sympy.sympify(text) == 3 * sympy.Symbol("N") + sympy.Symbol("a b")
+
+
+def test_show_the_page_and_the_plot_agree_with_the_front_table(law, cli):
+    search, X, y = law
+    front = tuple(
+        replace(member, scores={"description_length": 900.0 + k} | dict(member.scores))
+        for k, member in enumerate(search.model_.front[:2])
+    )
+    model = replace(search.model_, front=front)
+    table = model.front_table()
+    assert table.chosen.tolist() == [False, False, True]
+    model.save("m.json")
+    lines = cli("show", "m.json")[1].splitlines()[-3:]
+    assert [int(line.split()[0]) for line in lines] == table["size"].tolist()
+    assert [line.split()[1] == "*" for line in lines] == table.chosen.tolist()
+    page = report_page(model, X, y, search.history_, {}, None, [])
+    assert re.findall(r'<tr class="chosen"><td>(\d+)', page) == [str(model.size)]
+    assert "description length" in page
+    ax = plots.plot_front(model, ax=Figure().add_subplot())
+    assert ax.get_ylabel() == "RMSE"
+    assert ax.lines[0].get_ydata().tolist() == table.train_rmse[:2].tolist()
+    assert ax.get_ylim()[1] < 900

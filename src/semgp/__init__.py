@@ -9,8 +9,7 @@ if TYPE_CHECKING:
     from semgp.estimators.slim import SLIMRegressor
     from semgp.estimators.steered import SemanticClassifier, SemanticRegressor
     from semgp.estimators.tree import TreeGPRegressor
-    from semgp.model.model import Model
-    from semgp.model.storage import load
+    from semgp.model.model import Model, load
     from semgp.tables.read import read_table
 
 __version__ = "0.2.0"
@@ -41,7 +40,7 @@ _HOMES = {
     "SemanticRegressor": "estimators.steered",
     "TreeGPRegressor": "estimators.tree",
     "UndefinedWarning": "errors",
-    "load": "model.storage",
+    "load": "model.model",
     "read_table": "tables.read",
 }
 

@@ -13,6 +13,7 @@ from semgp.model.classes import scored_classes
 from semgp.model.encoding import as_frame
 from semgp.model.inspection import effect
 from semgp.model.model import Model
+from semgp.model.scores import loss_measure
 from semgp.report.terminal import label
 
 __all__ = [
@@ -32,13 +33,17 @@ def plot_front(model: Any, ax: Axes | None = None) -> Axes:
     model = _model_of(model)
     if not model.front:
         raise InputError("this model has no front; only the default method makes one")
-    ax, sizes = _axes(ax), [member.size for member in model.front]
-    metrics = [name for name in model.front[0].scores if "accuracy" not in name]
-    for metric in metrics:
+    front, ax = model.front_rows(), _axes(ax)
+    measure, sizes = loss_measure(front.metrics), [member.size for member in model.front]
+    for rows in ("train", "validation"):
+        if (metric := f"{rows}_{measure}") not in front.metrics:
+            continue
         errors = [member.scores.get(metric, math.nan) for member in model.front]
-        ax.step(sizes, errors, ".-", where="post", label=metric.partition("_")[0])
+        (line,) = ax.step(sizes, errors, ".-", where="post", label=rows)
+        if len(front.models) > len(model.front):  # An average, say, lies off the front.
+            ax.plot(model.size, model.scores.get(metric, math.nan), "*", color=line.get_color())
     ax.axvline(model.size, color="0.5", linestyle=":", label="chosen")
-    return _labelled(ax, "nodes", label(metrics[0].partition("_")[2]), legend=True)
+    return _labelled(ax, "nodes", label(measure), legend=True)
 
 
 def plot_learning(estimator: Any, ax: Axes | None = None) -> Axes:
@@ -114,7 +119,7 @@ def _labelled(ax: Axes, x: str, y: str, legend: bool = False) -> Axes:
 
 
 def _runs(history: pd.DataFrame, values: pd.Series) -> tuple[Any, ...]:
-    """With a break wherever another class's search begins."""
+    """Generations and values to plot, with a break wherever another class's search begins."""
     starts = np.flatnonzero(history["generation"] == 0)[1:]
     return tuple(
         np.insert(x.to_numpy(float), starts, np.nan) for x in (history["generation"], values)

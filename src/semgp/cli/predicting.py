@@ -7,9 +7,9 @@ import pandas as pd
 
 from semgp.cli.options import names_in, tell
 from semgp.errors import InputError, listed
-from semgp.model.classes import probabilities
 from semgp.model.columns import UNSEEN, Column, check_present
 from semgp.model.encoding import labels_in
+from semgp.model.links import invert
 from semgp.model.model import Model
 from semgp.tables.sheet import Sheet
 
@@ -20,11 +20,14 @@ def predictions(model: Model, sheet: Sheet, keep: list[str] | None) -> pd.DataFr
         tell("note", note)
     kept = sheet.as_written(names_in(keep, sheet.names))
     X = _inputs(model, sheet) if model.variables else np.zeros((len(kept), len(model.columns)))
-    scores = replace(model, by_name=True).decision_function(X)
-    results = {"prediction": model.classify(scores) if model.classes else scores}
+    model = replace(model, by_name=True)
     if model.classes:
-        chances = zip(model.classes, probabilities(scores).T, strict=True)
+        scores = model.decision_function(X)
+        chances = zip(model.classes, invert(model.link, scores).T, strict=True)
+        results = {"prediction": model.classify(scores)}
         results |= {f"probability_{label}": chance for label, chance in chances}
+    else:
+        results = {"prediction": model.predict(X)}
     if clashes := results.keys() & kept.columns:
         raise InputError(f"column {min(clashes)!r} cannot be kept: the output has one of that name")
     return kept.assign(**results)
@@ -44,7 +47,7 @@ def _inputs(model: Model, sheet: Sheet) -> pd.DataFrame:
 
 
 def _by_position(model: Model, sheet: Sheet) -> Sheet:
-    """Where either side has no names. A last column may be the target."""
+    """Name the sheet's columns after the model's, in order. A last one may be the target."""
     width, count = len(sheet.names), len(model.columns)
     if width not in (count, count + 1):
         raise InputError(f"the model reads {count} columns by position, but the data has {width}")

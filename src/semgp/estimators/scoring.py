@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from semgp.fitting.losses import LossKind
-from semgp.model.model import describe_size
+from semgp.model.record import describe_size
 from semgp.search.history import Generation
 
 _MEASURES: dict[LossKind, tuple[str, Callable[[Any], Any]]] = {

@@ -3,12 +3,12 @@
 import importlib
 
 from semgp.errors import check_known
-from semgp.model.model import Model
+from semgp.model.record import ModelRecord
 
 KINDS = ("python", "c", "sql", "excel", "latex", "onnx")
 
 
-def export(model: Model, kind: str) -> str | bytes:
+def export(model: ModelRecord, kind: str) -> str | bytes:
     check_known("export", [kind], KINDS)
     written: str | bytes = importlib.import_module(f"semgp.export.{kind}").write(model)
     return written

@@ -4,33 +4,34 @@ import json
 from typing import Any
 
 from semgp.export.listing import Language, listing
+from semgp.expr.graph import Graph
 from semgp.model.columns import Column
-from semgp.model.model import Model
+from semgp.model.links import IDENTITY
+from semgp.model.record import ModelRecord
 
 _VALUE = """double predict(const double *x)
-{
+{{
     double value;
     formulas(x, &value);
-    return isfinite(value) ? value : NAN;
-}
+{link}    return isfinite(value) ? value : NAN;
+}}
 """
+_THROUGH_LINK = "    if (isfinite(value)) inverse_link(&value, &value);\n"
 _CLASSES = """/* Fills the chances, and returns the likeliest class, or -1 if undefined. */
 int predict_proba(const double *x, double *chances)
 {
-    double scores[CLASSES], total = 0;
+    double scores[CLASSES];
     int k, best = 0, is_defined = 1;
     formulas(x, scores + (CLASSES == 2));
+    inverse_link(scores + (CLASSES == 2), chances);
     if (CLASSES == 2) scores[0] = -scores[1];
     for (k = 0; k < CLASSES; k++) {
         if (!isfinite(scores[k])) is_defined = 0;
         if (scores[k] > scores[best]) best = k;
     }
-    for (k = 0; k < CLASSES; k++) {
-        chances[k] = exp(fmin(scores[k], 0) - fmin(scores[best], 0)) / (1 + exp(-fabs(scores[k])));
-        total += chances[k];
-    }
-    for (k = 0; k < CLASSES; k++) chances[k] = is_defined ? chances[k] / total : NAN;
-    return is_defined ? best : -1;
+    if (is_defined) return best;
+    for (k = 0; k < CLASSES; k++) chances[k] = NAN;
+    return -1;
 }
 
 int predict(const double *x)
@@ -41,8 +42,8 @@ int predict(const double *x)
 """
 
 
-def write(model: Model) -> str:
-    result = listing(model.graph, Language("c", repr, "x[{}]".format, "v{}".format))
+def write(model: ModelRecord) -> str:
+    has_link = model.link != IDENTITY
     lines = [
         "/* A model exported by semgp. An empty cell is NAN, and so is an undefined result.",
         *(f"   x[{k}] is {_describe(column)}" for k, column in enumerate(model.columns)),
@@ -50,11 +51,26 @@ def write(model: Model) -> str:
         "*/\n#include <math.h>\n",
         "static inline double nonzero(double x) { return x == 0 ? NAN : x; }",
         "static inline double square(double x) { return x * x; }\n",
-        "static void formulas(const double *x, double *out)\n{\n    (void)x;",
+        _function("formulas", "x", model.graph),
+    ]
+    if has_link:
+        lines.append(_function("inverse_link", "scores", model.link_graph))
+    if model.classes:
+        lines.append(f"enum {{ CLASSES = {len(model.classes)} }};\n\n{_CLASSES}")
+    else:
+        lines.append(_VALUE.format(link=_THROUGH_LINK if has_link else ""))
+    return "\n".join(lines)
+
+
+def _function(name: str, argument: str, graph: Graph) -> str:
+    """A function that reads the graph's variables from one array and fills another."""
+    result = listing(graph, Language("c", repr, lambda k: f"{argument}[{k}]", "v{}".format))
+    lines = [
+        f"static void {name}(const double *{argument}, double *out)\n{{",
+        *([] if len(graph.columns) else [f"    (void){argument};"]),
         *(f"    const double v{number} = {text};" for number, text, _ in result.assignments),
         *(f"    out[{k}] = {text};" for k, text in enumerate(result.outputs)),
         "}\n",
-        f"enum {{ CLASSES = {len(model.classes)} }};\n\n{_CLASSES}" if model.classes else _VALUE,
     ]
     return "\n".join(lines)
 
@@ -70,5 +86,5 @@ def _describe(column: Column) -> str:
 
 
 def _quote(text: Any) -> str:
-    """With nothing in it that could end or open a comment."""
+    """Text in quotes, with nothing in it that could end or open a comment."""
     return json.dumps(text).replace("*", "\\u002a").replace("??", "?\\u003f")

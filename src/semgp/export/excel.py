@@ -1,5 +1,6 @@
 """One spreadsheet formula for row 2, with the model's columns in order from column A."""
 
+import dataclasses
 import itertools
 import math
 import re
@@ -9,13 +10,14 @@ from semgp.errors import InputError
 from semgp.export.listing import Language, listing
 from semgp.expr.numbers import decimal
 from semgp.model.columns import Column
-from semgp.model.model import Model
+from semgp.model.links import IDENTITY
+from semgp.model.record import ModelRecord
 
 MAX_LENGTH, MAX_NESTING, MAX_TEXT = 8192, 64, 255
 _SERIAL_OF_1970 = 25569
 
 
-def write(model: Model) -> str:
+def write(model: ModelRecord) -> str:
     if model.size <= MAX_LENGTH / 2:
         formula = "=" + _result(model, listing(model.graph, _language(model)).outputs)
         if len(formula) <= MAX_LENGTH and _nesting(formula) <= MAX_NESTING:
@@ -34,7 +36,7 @@ def cell(column: int) -> str:
     return f"{letters}2"
 
 
-def _language(model: Model) -> Language:
+def _language(model: ModelRecord) -> Language:
     def read(k: int) -> str:
         offset = f"-{_SERIAL_OF_1970}" if model.columns[k].kind == "date" else "+0"
         return f'IF({cell(k)}="",NA(),{cell(k)}{offset})'  # An empty cell would count as 0.
@@ -55,10 +57,16 @@ def _nesting(formula: str) -> int:
     return max(itertools.accumulate(1 if each == "(" else -1 for each in brackets), default=0)
 
 
-def _result(model: Model, scores: list[str]) -> str:
+def _result(model: ModelRecord, scores: list[str]) -> str:
+    """The prediction or the likeliest label, given the text of each formula."""
+    if not model.classes:
+        # As the operand of a link, the formula needs brackets.
+        score = scores[0] if model.link == IDENTITY else f"({scores[0]})"
+        language = dataclasses.replace(_language(model), column=lambda _: score)
+        return listing(model.link_graph, language).outputs[0]
     labels = list(map(_literal, model.classes))
     if len(scores) == 1:
-        return f"IF({scores[0]}>0,{labels[1]},{labels[0]})" if labels else scores[0]
+        return f"IF({scores[0]}>0,{labels[1]},{labels[0]})"
     listed, places = ",".join(scores), ",".join(str(k + 1) for k in range(len(scores)))
     return f"CHOOSE(MATCH(MAX({listed}),CHOOSE({{{places}}},{listed}),0),{','.join(labels)})"
 

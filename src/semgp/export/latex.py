@@ -10,7 +10,8 @@ from semgp.export.listing import Language, listing
 from semgp.expr.numbers import spell
 from semgp.model.classes import scored_classes
 from semgp.model.columns import Column
-from semgp.model.model import Model, describe_size
+from semgp.model.links import LINKS
+from semgp.model.record import ModelRecord, describe_size
 
 MAX_SIZE = 1200
 _LINE_NODES = 20
@@ -18,8 +19,8 @@ _SPECIAL = {"\\": r"\backslash", "^": r"\wedge", "~": r"\sim", "<": "<", ">": ">
 _SPECIAL |= {symbol: "\\" + symbol for symbol in "#$%&_{}"}
 
 
-def write(model: Model) -> str:
-    """To go inside display mathematics, with amsmath."""
+def write(model: ModelRecord) -> str:
+    """The model's equations, to go inside display mathematics with amsmath."""
     pairs = equations(model)
     if len(pairs) == 1:
         return " = ".join(pairs[0])
@@ -28,13 +29,15 @@ def write(model: Model) -> str:
 
 
 def upright(text: str) -> str:
-    """Special characters stand in math mode, where LaTeX and MathJax agree on them."""
+    """Text for math mode. Special characters stand outside \\text, as MathJax needs."""
     pieces = filter(None, re.split(r"([\\^~<>|#$%&_{}])", " ".join(text.split())))
     spelled = (f"{{{_SPECIAL[x]}}}" if x in _SPECIAL else rf"\text{{{x}}}" for x in pieces)
     return "{" + "".join(spelled) + "}"
 
 
-def equations(model: Model, write_text: Callable[[str], str] = upright) -> list[tuple[str, str]]:
+def equations(
+    model: ModelRecord, write_text: Callable[[str], str] = upright
+) -> list[tuple[str, str]]:
     """The two sides of each equation: the results, then the named parts."""
     if model.size > MAX_SIZE:
         raise InputError(
@@ -53,8 +56,8 @@ def equations(model: Model, write_text: Callable[[str], str] = upright) -> list[
         brackets=r"\left({}\right)",
     )
     result = listing(model.graph, language)
-    events = (names.test(model.target, label) for label in scored_classes(model.classes))
-    sides = [rf"\operatorname{{logit}} P{event}" for event in events] or [names.of(model.target)]
+    events = [names.test(model.target, label) for label in scored_classes(model.classes)]
+    sides = map(LINKS[model.link].latex.format, events or [names.of(model.target)])
     parts = [(language.temporary(number), text) for number, text, _ in result.assignments]
     return [*zip(sides, result.outputs, strict=True), *reversed(parts)]
 

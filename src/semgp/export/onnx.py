@@ -12,9 +12,10 @@ import numpy as np
 
 from semgp.errors import InputError
 from semgp.export.listing import unused_prefix
+from semgp.expr.graph import Graph
 from semgp.expr.operators import OPERATORS, Op
 from semgp.model.columns import UNSEEN, Column
-from semgp.model.model import Model
+from semgp.model.record import ModelRecord
 from semgp.tables.spelling import BLANKS
 
 try:
@@ -65,35 +66,48 @@ class _Network:
         return self._numbers[value]
 
 
-def write(model: Model) -> bytes:
+def write(model: ModelRecord) -> bytes:
     net = _Network(unused_prefix(column.name for column in model.columns))
     table = net.declare(net.graph.input, "X", _DOUBLE, len(model.columns))
 
-    def convert(op: Op, operands: Sequence[str | float], value: float) -> str | float:
-        if op is Op.CONSTANT:
-            return value
-        if op is not Op.VARIABLE:
-            return str(OPERATORS[op].onnx(net, *operands))
-        column = model.columns[int(value)]
-        if column.kind == "category":
-            return _codes(net, column, model.graph.tested_levels(int(value)))
-        return net.Gather(table, net.constant(int(value)), axis=1)
+    def read(k: int) -> str:
+        if model.columns[k].kind == "category":
+            return _codes(net, model.columns[k], model.graph.tested_levels(k))
+        return net.Gather(table, net.constant(k), axis=1)
 
-    rows, across = net.Shape(table, end=1), net.constant([1])
-    scores = [net.Expand(score, rows) for score in model.graph.fold(convert)]
-    scores = [net.Neg(scores[0]), scores[0]] if len(model.classes) == 2 else scores
-    matrix = net.Concat(*(net.Unsqueeze(score, across) for score in scores), axis=1)
-    # Zero where every score is finite, and otherwise NaN.
-    taint = net.ReduceSum(net.Sub(matrix, matrix), across, keepdims=0)
+    rows = net.Shape(table, end=1)
+    scores = [net.Expand(score, rows) for score in _evaluate(net, model.graph, read)]
+    results = _evaluate(net, model.link_graph, scores.__getitem__)
+    # Zero where every score and result is finite, and otherwise NaN.
+    matrix = _side_by_side(net, list(dict.fromkeys([*scores, *results])))
+    taint = net.ReduceSum(net.Sub(matrix, matrix), net.constant([1]), keepdims=0)
     if model.classes:
-        _classify(net, matrix, taint, model.classes)
+        _classify(net, scores, model.classes)
+        output = net.declare(net.graph.output, "probabilities", _DOUBLE, len(model.classes))
+        net.Add(_side_by_side(net, results), net.Unsqueeze(taint, net.constant([1])), name=output)
     else:
-        net.Add(scores[0], taint, name=net.declare(net.graph.output, "prediction", _DOUBLE))
+        net.Add(results[0], taint, name=net.declare(net.graph.output, "prediction", _DOUBLE))
     opsets = [onnx.helper.make_opsetid("", _OPSET)]
     built = onnx.helper.make_model(
         net.graph, opset_imports=opsets, ir_version=_IR_VERSION, producer_name="semgp"
     )
     return bytes(built.SerializeToString())
+
+
+def _evaluate(net: _Network, graph: Graph, read: Callable[[int], str]) -> list[str | float]:
+    """Add a graph's nodes to the network, and return its outputs."""
+
+    def convert(op: Op, operands: Sequence[str | float], value: float) -> str | float:
+        if op is Op.CONSTANT:
+            return value
+        return read(int(value)) if op is Op.VARIABLE else str(OPERATORS[op].onnx(net, *operands))
+
+    return graph.fold(convert)
+
+
+def _side_by_side(net: _Network, columns: Sequence[str | float]) -> str:
+    across = net.constant([1])
+    return net.Concat(*(net.Unsqueeze(column, across) for column in columns), axis=1)
 
 
 def _codes(net: _Network, column: Column, tested: set[int]) -> str:
@@ -115,12 +129,10 @@ def _codes(net: _Network, column: Column, tested: set[int]) -> str:
     return where("|".join(map(re.escape, column.empty_texts)), column.empty_code, codes)
 
 
-def _classify(net: _Network, scores: str, taint: str, classes: Sequence[Any]) -> None:
-    """Labels are whole numbers or else text. Where undefined, the probabilities are NaN."""
+def _classify(net: _Network, scores: list[str], classes: Sequence[Any]) -> None:
+    """Add the output `prediction`: the likeliest label, as a whole number or else as text."""
+    by_class = _side_by_side(net, [net.Neg(scores[0]), *scores] if len(classes) == 2 else scores)
     is_whole = all(type(label) is int for label in classes)
     labels = np.array(classes, np.int64) if is_whole else np.array(list(map(str, classes)), object)
     output = net.declare(net.graph.output, "prediction", _INTEGER if is_whole else _STRING)
-    net.Gather(net.constant(labels), net.ArgMax(scores, axis=1, keepdims=0), name=output)
-    logs = net.Sub(net.Min(scores, 0), net.Log(net.Add(1, net.Exp(net.Neg(net.Abs(scores))))))
-    output = net.declare(net.graph.output, "probabilities", _DOUBLE, len(classes))
-    net.Add(net.Softmax(logs, axis=1), net.Unsqueeze(taint, net.constant([1])), name=output)
+    net.Gather(net.constant(labels), net.ArgMax(by_class, axis=1, keepdims=0), name=output)

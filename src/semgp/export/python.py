@@ -1,10 +1,13 @@
 """A Python module that needs only NumPy."""
 
 import collections
+from collections.abc import Callable
 
 from semgp.export.listing import Language, last_readers, listing
+from semgp.expr.graph import Graph
 from semgp.model.columns import Column
-from semgp.model.model import Model
+from semgp.model.links import IDENTITY
+from semgp.model.record import ModelRecord
 
 _FEW_PARTS = 50
 _OPENING = '''"""A model exported by semgp. An undefined result is NaN or None."""
@@ -43,18 +46,13 @@ _VALUES = '''
 
 def predict(columns):
     """`columns` maps each column's name to its values."""
-    return formulas(columns)[:, 0]
+    return {values}[:, 0]
 '''
 _CLASSES = '''
 
 def predict_proba(columns):
     """`columns` maps each column's name to its values. The result has a column for each class."""
-    scores = formulas(columns)
-    scores = np.hstack([-scores, scores]) if len(CLASSES) == 2 else scores
-    with np.errstate(invalid="ignore"):
-        logs = -np.logaddexp(0, -scores)
-    chances = np.exp(logs - logs.max(axis=1, keepdims=True))
-    return chances / chances.sum(axis=1, keepdims=True)
+    return inverse_link(formulas(columns))
 
 
 def predict(columns):
@@ -65,30 +63,44 @@ def predict(columns):
 '''
 
 
-def write(model: Model) -> str:
-    language = Language(
-        "python", repr, lambda k: _reader(model.columns[k]), "v{}".format, names_leaves=True
-    )
-    result = listing(model.graph, language)
+def write(model: ModelRecord) -> str:
+    def read(k: int) -> str:
+        return _reader(model.columns[k])
+
+    kinds = {model.columns[k].kind for k in model.graph.columns}
+    any_column = ascii(model.variables[0]) if model.variables else "next(iter(columns))"
+    parts = [
+        _OPENING,
+        *(text for kind, text in _READERS.items() if kind in kinds),
+        _function("formulas(columns)", model.graph, read, f"len(columns[{any_column}])"),
+    ]
+    values = "formulas(columns)"
+    if model.link != IDENTITY:
+        values, score = f"inverse_link({values})", "scores[:, {}]".format
+        parts.append(_function("inverse_link(scores)", model.link_graph, score, "len(scores)"))
+    if model.classes:
+        return "".join([*parts, f"\n\nCLASSES = {list(model.classes)!a}\n{_CLASSES}"])
+    return "".join([*parts, _VALUES.format(values=values)])
+
+
+def _function(signature: str, graph: Graph, read: Callable[[int], str], row_count: str) -> str:
+    """A function that returns a column for each output, with NaN across a row that is undefined."""
+    result = listing(graph, Language("python", repr, read, "v{}".format, names_leaves=True))
     finished = collections.defaultdict(list)
     if len(result.assignments) > _FEW_PARTS:  # Each holds a whole column.
         for number, reader in last_readers(result).items():
             finished[reader].append(f"v{number}")
-    lines = ["\n\ndef formulas(columns):", '    with np.errstate(all="ignore"):']
+    lines = [f"\n\ndef {signature}:", '    with np.errstate(all="ignore"):']
     for number, text, _ in result.assignments:
         lines.append(f"        v{number} = {text}")
         if number in finished:
             lines.append(f"        del {', '.join(finished[number])}")
-    any_column = ascii(model.variables[0]) if model.variables else "next(iter(columns))"
     lines += [
-        f"        values = np.empty((len(columns[{any_column}]), {len(result.outputs)}))",
+        f"        values = np.empty(({row_count}, {len(result.outputs)}))",
         *(f"        values[:, {k}] = {text}" for k, text in enumerate(result.outputs)),
         "    return np.where(np.isfinite(values).all(axis=1, keepdims=True), values, np.nan)\n",
     ]
-    kinds = {model.columns[k].kind for k in model.graph.columns}
-    readers = [text for kind, text in _READERS.items() if kind in kinds]
-    ending = f"\n\nCLASSES = {list(model.classes)!a}\n{_CLASSES}" if model.classes else _VALUES
-    return "".join([_OPENING, *readers, "\n".join(lines), ending])
+    return "\n".join(lines)
 
 
 def _reader(column: Column) -> str:

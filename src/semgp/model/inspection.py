@@ -5,9 +5,9 @@ from typing import Any
 import numpy as np
 
 from semgp.expr.evaluate import Program
-from semgp.model.classes import probabilities
 from semgp.model.columns import Matrix, to_matrix
 from semgp.model.encoding import as_frame
+from semgp.model.links import invert
 from semgp.model.model import Model
 
 _CELLS = 2e8  # Node-rows to spend. Large models get fewer rows.
@@ -45,5 +45,4 @@ def _sample(model: Model, X: Any, count: float) -> Matrix:
 
 
 def _outputs(model: Model, program: Program, rows: Matrix) -> Matrix:
-    scores = program(rows).T
-    return probabilities(scores) if model.classes else np.asarray(scores)
+    return invert(model.link, program(rows).T).reshape(len(rows), -1)

@@ -1,86 +1,124 @@
 """The fitted model."""
 
+import bisect
 import contextlib
 import json
+import math
 import warnings
-from collections.abc import Mapping
-from dataclasses import dataclass, field
-from decimal import Decimal
+from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from semgp.errors import InputError, UndefinedWarning, listed
-from semgp.expr.graph import Graph
+from semgp.export import export
 from semgp.expr.operators import Op
 from semgp.expr.text import quoted, to_text
 from semgp.files import PathLike
-from semgp.model.classes import by_class, probabilities, scored_classes
-from semgp.model.columns import Column, Matrix, to_matrix
+from semgp.model import storage
+from semgp.model.classes import by_class, scored_classes
+from semgp.model.columns import Matrix, to_matrix
+from semgp.model.estimates import Estimates
+from semgp.model.links import LINKS, invert
+from semgp.model.record import ModelRecord, describe_size
+from semgp.model.scores import loss_measure
 
 if TYPE_CHECKING:
+    import pandas as pd
+
     from semgp.expr.evaluate import Program
 
 MAX_PRINTED_SIZE = 2_000
 MAX_SYMPY_SIZE = 20_000
 
 
+class FrontRows(NamedTuple):
+    """The rows of every table and plot of a front."""
+
+    models: list["Model"]
+    """By rising size: the front's members, and the model itself if it is none of them."""
+    chosen: int
+    """The model's own place among them."""
+
+    @property
+    def metrics(self) -> list[str]:
+        """The names of the scores that any row has."""
+        return list(dict.fromkeys(name for model in self.models for name in model.scores))
+
+
 @dataclass(frozen=True, eq=False, repr=False)
-class Model:
+class Model(ModelRecord):
     """A formula and the columns it reads. It holds nothing of the search that made it."""
 
-    graph: Graph
-    columns: tuple[Column, ...]
-    target: str = "y"
-    by_name: bool = True
-    """False if it was fitted on an array: frames are then read by position too."""
-    classes: tuple[Any, ...] = ()
-    """The labels. Two have one formula, the second's log odds; more have one each."""
-    scores: Mapping[str, float] = field(default_factory=dict)
-    settings: Mapping[str, Any] = field(default_factory=dict)
-    """The estimator and the parameters that reproduce it."""
-    front: tuple["Model", ...] = ()
-    """The best formulas of other sizes, by rising size."""
-
     @property
-    def size(self) -> int:
-        """Nodes of the formula written out as a tree: variables, constants and operators."""
-        return sum(self.graph.sizes)
+    def parameters(self) -> "pd.DataFrame":
+        """The fitted constants by name, with `value` and `stderr`. Empty without `estimates`."""
+        import pandas as pd
 
-    @property
-    def graph_size(self) -> int:
-        """Nodes when shared parts count once."""
-        return len(self.graph)
+        fitted = self.estimates or Estimates((), (), np.empty((0, 0)))
+        values = self.graph.nodes["shift"][list(fitted.places)]
+        index = pd.Index(fitted.names, dtype="str", name="name")
+        return pd.DataFrame({"value": values, "stderr": fitted.standard_errors}, index)
 
-    @property
-    def variables(self) -> list[str]:
-        """The names of the columns that the formula uses."""
-        return [self.columns[k].name for k in self.graph.columns]
+    def front_rows(self) -> FrontRows:
+        """The rows of `front_table`, without pandas."""
+        members = list(self.front)
+        for place, member in enumerate(members):
+            if member.size == self.size and member.formulas() == self.formulas():
+                return FrontRows(members, place)
+        place = bisect.bisect([member.size for member in members], self.size)
+        return FrontRows([*members[:place], self, *members[place:]], place)
+
+    def front_table(self) -> "pd.DataFrame":
+        """A row for each member of the front: `size`, its own scores, `formula` and `chosen`.
+
+        A score that a member lacks is NaN. A model that is no member gets a row of its own.
+        """
+        import pandas as pd
+
+        rows = self.front_rows()
+        sizes = [model.size for model in rows.models]
+        scores = {
+            metric: [model.scores.get(metric, math.nan) for model in rows.models]
+            for metric in rows.metrics
+        }
+        return pd.DataFrame(
+            {
+                "size": pd.Series(sizes, dtype=np.int64 if max(sizes) < 2**63 else object),
+                **scores,
+                "formula": list(map(str, rows.models)),
+                "chosen": np.arange(len(sizes)) == rows.chosen,
+            }
+        )
 
     def at_size(self, size: int) -> "Model":
-        """The most accurate member of the front with at most this many nodes."""
+        """The front's member with the lowest training loss, of those with at most `size` nodes."""
         members = self.front or (self,)
         fitting = [member for member in members if member.size <= size]
         if not fitting:
             smallest = describe_size(members[0].size)
             raise InputError(f"no formula has {size} nodes or fewer; the smallest has {smallest}")
-        return fitting[-1]
+        loss = f"train_{loss_measure(name for member in fitting for name in member.scores)}"
+        # A file leaves out a score that is not finite, so NaN must rank as a missing one does.
+        return min(fitting, key=lambda member: np.fmin(member.scores.get(loss, np.inf), np.inf))
 
     def predict(self, X: Any) -> NDArray[Any]:
         """A value or label for each row. Arrays are read by position, frames by column name."""
-        outputs = self._outputs(X)
-        return self.classify(outputs) if self.classes else outputs
+        if self.classes:
+            return self.classify(self._outputs(X))
+        return self._outputs(X, through_link=True)
 
     def predict_proba(self, X: Any) -> Matrix:
         """The chance of each of `classes`, a row for each row."""
         if not self.classes:
             raise InputError("a regression model gives no probabilities; use predict")
-        return probabilities(self._outputs(X))
+        return self._outputs(X, through_link=True)
 
     def decision_function(self, X: Any) -> Matrix:
-        """The formulas' own values: one a row, or one for each row and class."""
+        """The formulas' values before the link: one a row, or one for each row and class."""
         return self._outputs(X)
 
     def classify(self, scores: Matrix, labels: NDArray[Any] | None = None) -> NDArray[Any]:
@@ -109,15 +147,11 @@ class Model:
 
     def export(self, kind: str) -> Any:
         """Text for "python", "c", "sql", "excel" and "latex", and bytes for "onnx"."""
-        from semgp.export import export
-
         return export(self, kind)
 
     def save(self, path: PathLike) -> None:
         """Write the model as JSON. If that fails, an older file is left whole."""
-        from semgp.model.storage import save
-
-        save(self, path)
+        storage.write(self, Path(path))
 
     def formulas(self) -> dict[str, str]:
         """Each formula's text, or a summary if it is too long, under the name of what it gives."""
@@ -134,8 +168,8 @@ class Model:
     @property
     def output_names(self) -> list[str]:
         target = quoted(self.target)
-        scored = scored_classes(self.classes)
-        return [f"log odds of [{target} = {_label(label)}]" for label in scored] or [target]
+        events = [f"[{target} = {_label(label)}]" for label in scored_classes(self.classes)]
+        return list(map(LINKS[self.link].text.format, events or [target]))
 
     def __str__(self) -> str:
         formulas = self.formulas()
@@ -152,18 +186,21 @@ class Model:
             return f"$$\n{self.export('latex')}\n$$"
         return None
 
-    def _outputs(self, X: Any) -> Matrix:
+    def _outputs(self, X: Any, through_link: bool = False) -> Matrix:
+        """A row is NaN throughout, with a warning, if it is not finite before or after the link."""
         matrix = to_matrix(X, self.columns, self.graph.columns, self.by_name)
         outputs = self._program(matrix)
-        if not np.isfinite(outputs).all():
-            undefined = ~np.isfinite(outputs).all(axis=0)
-            outputs[:, undefined] = np.nan
-            warnings.warn(self._explain(matrix[undefined]), UndefinedWarning, stacklevel=3)
-        result: Matrix = outputs[0] if len(outputs) == 1 else outputs.T
+        scores: Matrix = outputs[0] if len(outputs) == 1 else outputs.T
+        result = invert(self.link, scores) if through_link else scores
+        if not (np.isfinite(scores).all() and np.isfinite(result).all()):
+            undefined = ~np.isfinite(np.column_stack([scores, result])).all(axis=1)
+            result[undefined] = np.nan
+            message = self._describe_undefined(matrix[undefined])
+            warnings.warn(message, UndefinedWarning, stacklevel=3)
         return result
 
     def _spelled_nodes(self) -> dict[int, str]:
-        """Category tests and dates, which the graph holds as mere numbers."""
+        """The text of category tests and dates, which the graph holds as mere numbers."""
         nodes, spelled = self.graph.nodes, {}
         for place in np.flatnonzero(nodes["op"] == Op.VARIABLE).tolist():
             if (column := self.columns[nodes["left"][place]]).kind == "date":
@@ -184,7 +221,7 @@ class Model:
 
         return Program(self.graph)
 
-    def _explain(self, rows: Matrix) -> str:
+    def _describe_undefined(self, rows: Matrix) -> str:
         used = [(self.columns[k], rows[:, k]) for k in self.graph.columns]
         empty = [c.name for c, x in used if not np.isfinite(x).all()]
         outside = [c.name for c, x in used if ((x < c.low) | (x > c.high)).any()]
@@ -198,6 +235,6 @@ def _label(label: Any) -> str:
     return json.dumps(label, ensure_ascii=False)
 
 
-def describe_size(size: int) -> str:
-    """Exact up to a billion, then in powers of ten, even past the largest float."""
-    return f"{size:,}" if size < 10**9 else f"{Decimal(size):.2e}"
+def load(path: PathLike) -> Model:
+    """Read a model that `Model.save` wrote."""
+    return storage.read(Path(path), Model)

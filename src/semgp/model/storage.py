@@ -4,23 +4,27 @@ import dataclasses
 import json
 import math
 from pathlib import Path
-from typing import Any, get_args
+from typing import Any, TypeVar, get_args
 
 import numpy as np
 
 from semgp.documents import expect, read_document, typed
 from semgp.expr.graph import NODE, Graph, plain_node
 from semgp.expr.operators import OPERATORS, Op
-from semgp.files import PathLike, write_atomically
+from semgp.files import write_atomically
 from semgp.model.classes import scored_classes
 from semgp.model.columns import Column, Kind
-from semgp.model.model import Model
+from semgp.model.estimates import Estimates, Noise
+from semgp.model.links import IDENTITY, LOGIT
+from semgp.model.record import ModelRecord
 
 FORMAT = "semgp-model"
-VERSION = 1
+VERSION = 2
+
+Record = TypeVar("Record", bound=ModelRecord)
 
 
-def save(model: Model, path: PathLike) -> None:
+def write(model: ModelRecord, path: Path) -> None:
     document = {
         "format": FORMAT,
         "version": VERSION,
@@ -35,21 +39,41 @@ def save(model: Model, path: PathLike) -> None:
     write_atomically(path, json.dumps(document, allow_nan=False, separators=(",", ":")) + "\n")
 
 
-def load(path: PathLike) -> Model:
-    """Read a model that `Model.save` wrote."""
-    return read_document(Path(path), FORMAT, VERSION, _read_model)
+def read(path: Path, kind: type[Record]) -> Record:
+    """The model in a file, with its front, as instances of `kind`."""
+    return read_document(path, FORMAT, VERSION, lambda held: _read_model(_upgraded(held), kind))
 
 
-def _write_formula(model: Model) -> dict[str, Any]:
+def _write_formula(model: ModelRecord) -> dict[str, Any]:
     names = {op: op.name.lower() for op in Op}
     return {
         "scores": {name: score for name, score in model.scores.items() if math.isfinite(score)},
         "outputs": model.graph.outputs.tolist(),
         "nodes": [[names[op], *(operands or [value])] for op, operands, value in model.graph],
+        "link": model.link,
+        "estimates": model.estimates and _write_estimates(model.estimates),
+        "noise": model.noise and {name: float(x) for name, x in vars(model.noise).items()},
     }
 
 
-def _read_model(document: dict[str, Any]) -> Model:
+def _write_estimates(estimates: Estimates) -> dict[str, Any]:
+    lower_triangle = [
+        [None if math.isnan(x) else x for x in row[: k + 1]]
+        for k, row in enumerate(estimates.covariance.tolist())
+    ]
+    places = list(map(int, estimates.places))
+    return {"names": estimates.names, "places": places, "covariance": lower_triangle}
+
+
+def _upgraded(document: dict[str, Any]) -> dict[str, Any]:
+    """A document of any version in the present one's form."""
+    if document["version"] > 1:
+        return document
+    added = {"link": LOGIT if document["classes"] else IDENTITY, "estimates": None, "noise": None}
+    return document | added | {"front": [member | added for member in document["front"]]}
+
+
+def _read_model(document: dict[str, Any], kind: type[Record]) -> Record:
     columns = tuple(map(_read_column, document["columns"]))
     classes = tuple(typed(document["classes"], list))
     expect(len(set(classes)) == len(classes) != 1, "its classes are not distinct")
@@ -61,15 +85,42 @@ def _read_model(document: dict[str, Any]) -> Model:
         "settings": typed(document["settings"], dict),
     }
 
-    def read(formula: dict[str, Any], front: tuple[Model, ...] = ()) -> Model:
+    def read_formula(formula: dict[str, Any], front: tuple[Record, ...] = ()) -> Record:
         scores = {name: float(x) for name, x in typed(formula["scores"], dict).items()}
         graph = _read_graph(formula, len(columns))
         expected = len(scored_classes(classes)) or 1
         expect(len(graph.outputs) == expected, "it has the wrong number of outputs")
         _check_categories(graph, columns)
-        return Model(graph, scores=scores, front=front, **shared)
+        link, estimates, noise = formula["link"], formula["estimates"], formula["noise"]
+        expect(bool(typed(link, str)), "it names no link")
+        return kind(
+            graph,
+            scores=scores,
+            front=front,
+            link=link,
+            estimates=None if estimates is None else _read_estimates(estimates),
+            noise=None if noise is None else _read_noise(noise),
+            **shared,
+        )
 
-    return read(document, tuple(map(read, document["front"])))
+    return read_formula(document, tuple(map(read_formula, document["front"])))
+
+
+def _read_estimates(entry: dict[str, Any]) -> Estimates:
+    names = tuple(typed(name, str) for name in typed(entry["names"], list))
+    rows = [typed(row, list) for row in entry["covariance"]]
+    is_triangle = list(map(len, rows)) == list(range(1, len(names) + 1))
+    expect(is_triangle, "its covariance is not a lower triangle with a row for each parameter")
+    covariance = np.empty((len(rows), len(rows)))
+    for k, row in enumerate(rows):
+        values = [math.nan if x is None else float(x) for x in row]
+        covariance[k, : k + 1] = covariance[: k + 1, k] = values
+    return Estimates(names, tuple(typed(place, int) for place in entry["places"]), covariance)
+
+
+def _read_noise(entry: dict[str, Any]) -> Noise:
+    names = (field.name for field in dataclasses.fields(Noise))
+    return Noise(**{name: float(entry[name]) for name in names if name in entry})
 
 
 def _read_column(entry: dict[str, Any]) -> Column:
@@ -81,7 +132,7 @@ def _read_column(entry: dict[str, Any]) -> Column:
 
 
 def _check_categories(graph: Graph, columns: tuple[Column, ...]) -> None:
-    """Categories are read by tests alone, and tests read nothing else."""
+    """Check that categories are read by tests alone, and that tests read nothing else."""
     nodes = list(graph)
     is_category = [op is Op.VARIABLE and columns[int(k)].kind == "category" for op, _, k in nodes]
     for op, operands, _ in nodes:

@@ -20,7 +20,8 @@ from semgp.errors import listed
 from semgp.export import latex
 from semgp.model.columns import Column
 from semgp.model.inspection import importance
-from semgp.model.model import Model, describe_size
+from semgp.model.model import Model
+from semgp.model.record import describe_size
 from semgp.report import terminal
 from semgp.report.assessment import Assessment, confusion
 
@@ -90,7 +91,10 @@ def _template() -> jinja2.Template:
 
 
 def _typeset(model: Model) -> list[Markup]:
-    """MathML, which browsers draw themselves. Users' text never passes through the converter."""
+    """The equations as MathML, which browsers draw themselves.
+
+    Users' text never passes through the converter.
+    """
     texts: list[str] = []
 
     def placeholder(text: str) -> str:

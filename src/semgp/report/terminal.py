@@ -2,7 +2,8 @@
 
 from collections.abc import Mapping, Sequence
 
-from semgp.model.model import Model, describe_size
+from semgp.model.model import Model
+from semgp.model.record import describe_size
 
 _FORMULA_WIDTH = 70
 _LABELS = {"rmse": "RMSE", "r2": "R2"}
@@ -14,13 +15,14 @@ def formula_lines(model: Model) -> str:
 
 
 def front_table(model: Model) -> str:
-    metrics = list(model.front[0].scores)
-    rows = [["size", *map(label, metrics), "formula"]]
-    for member in model.front:
-        size = f"{member.size} *" if member.size == model.size else str(member.size)
+    """`Model.front_table` as text, with a star on the chosen row."""
+    front = model.front_rows()
+    rows = [["size", *map(label, front.metrics), "formula"]]
+    for place, member in enumerate(front.models):
+        size = describe_size(member.size) + " *" * (place == front.chosen)
         text = "; ".join(member.formulas().values())
         text = text if len(text) <= _FORMULA_WIDTH else text[: _FORMULA_WIDTH - 3] + "..."
-        rows.append([size, *(number(member.scores.get(metric)) for metric in metrics), text])
+        rows.append([size, *(number(member.scores.get(name)) for name in front.metrics), text])
     return table(rows)
 
 

@@ -4,7 +4,8 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from semgp.logic.circuit import Circuit
-from semgp.model.model import Model, describe_size
+from semgp.model.model import Model
+from semgp.model.record import describe_size
 
 if TYPE_CHECKING:
     import pandas as pd
