@@ -1,9 +1,11 @@
 """Files that an earlier release wrote still open, and mean the same."""
 
 import json
+import shutil
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 
 import semgp
@@ -56,3 +58,61 @@ def test_a_circuit_opens_and_computes_the_same():
     table = TruthTable.read(Path(__file__).parents[1] / "examples" / "full_adder.pla")
     assert (circuit.gates, circuit.accuracy(table)) == (5, 1)
     assert json.loads(circuit.export("json")) == json.loads((V1 / "circuit.json").read_text())
+
+
+@pytest.fixture
+def resume(cli):
+    """Run a study's command again on a copy of its folder, which is `out`."""
+    commands = {
+        "study": (V1 / "toy.csv", "--methods", "steered,gsgp", "--set", "effort=0.01"),
+        "twins_study": (V1 / "twins.csv", "--methods", "gsgp"),
+    }
+
+    def call(name, runs, *more, without=None):
+        if not Path("out").exists():
+            shutil.copytree(V1 / name, "out", ignore=without and shutil.ignore_patterns(without))
+        settings = "--set", "generations=3", "--set", "population_size=10", "--jobs", 1
+        return cli("study", *commands[name], *settings, *more, "--runs", runs, "-o", "out")
+
+    return call
+
+
+def contents(folder):
+    files = (path for path in Path(folder).rglob("*") if path.is_file())
+    return {path.relative_to(folder): path.read_bytes() for path in files}
+
+
+def test_a_study_reports_the_same_and_says_which_runs_are_of_another_revision(resume):
+    for _ in range(2):  # The first time rewrites the manifest.
+        status, out, err = resume("study", 2)
+        assert (status, out.count("| toy |"), err.count("\n")) == (0, 2, 1)
+        assert "'steered' at revision 1" in err
+        assert Path("out/runs.csv").read_text() == (V1 / "released_runs.csv").read_text()
+    assert "other methods" in resume("study", 2, "--set", "effort=1.0")[2]
+    assert "at revision 1" in resume("study", 3)[2]
+
+
+@pytest.mark.parametrize(
+    ("name", "words"), [("study", "'steered' at revision 1"), ("twins_study", "equal inputs")]
+)
+def test_a_study_takes_no_run_of_a_changed_method_or_split(resume, name, words):
+    status, _, err = resume(name, 3)
+    assert (status, err.count("\n")) == (2, 1)
+    assert words in err
+    assert "choose another folder" in err
+    assert contents("out") == contents(V1 / name)
+    status, _, err = resume(name, 2)
+    assert (status, words in err) == (0, True)
+
+
+def test_a_study_resumes_an_unchanged_method_on_the_same_splits(resume):
+    assert resume("study", 2, without="toy_gsgp*-1.*")[0] == 0
+    runs, released = (pd.read_csv(x) for x in ("out/runs.csv", V1 / "released_runs.csv"))
+    pd.testing.assert_frame_equal(runs.drop(columns="seconds"), released.drop(columns="seconds"))
+
+
+def test_a_study_with_no_run_of_a_changed_method_takes_its_new_revision(resume):
+    assert resume("study", 3, without="toy_steered*")[::2] == (0, "")
+    stored = [json.loads(path.read_text()) for path in Path("out/runs").glob("toy_steered*")]
+    assert [run["revision"] for run in stored] == [2, 2, 2]
+    assert json.loads(Path("out/study.json").read_text())["revisions"] == {"steered": 2, "gsgp": 1}

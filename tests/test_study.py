@@ -1,4 +1,5 @@
 import math
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -7,10 +8,14 @@ import pytest
 from distributed import LocalCluster
 from sklearn.dummy import DummyRegressor
 from sklearn.linear_model import Ridge
+from sklearn.pipeline import make_pipeline
 
-from semgp import GSGPRegressor, InputError
-from semgp.study import Study, run_study, running
+from semgp import GSGPRegressor, InputError, SemanticRegressor
+from semgp.estimators.methods import METHODS
+from semgp.study import Study, revisions, run_study, running
 from semgp.study.curves import size_estimate
+from semgp.study.manifest import differences, manifest_of
+from semgp.study.revisions import METHOD_REVISIONS, revision_of
 from semgp.study.statistics import comparisons, holm
 
 QUICK = {"generations": 5, "population_size": 20}
@@ -149,3 +154,46 @@ def test_a_lone_gap_is_always_learnt_and_columns_can_be_chosen(cli, frame):
         cli("study", "t.csv", "--target", "energy", "--drop", "remark", *options, "-o", "o")[0] == 0
     )
     assert pd.read_csv("o/runs.csv").test_rmse.count() == 12
+
+
+def test_repeated_rows_of_noise_cannot_be_predicted(cli):
+    noise = pd.DataFrame(np.random.default_rng(0).normal(size=(30, 6)), columns=list("abcdey"))
+    pd.concat([noise] * 4).to_csv("t.csv", index=False)
+    assert cli("study", "t.csv", "--methods", "gsgp", "--runs", 3, "--jobs", 1, "-o", "o")[0] == 0
+    runs = pd.read_csv("o/runs.csv")
+    assert runs.train_rmse.median() < 0.1
+    assert runs.test_rmse.median() == pytest.approx(1, abs=0.4)
+    with pytest.raises(InputError, match="rows that differ"):
+        Study.of({"flat": (np.ones((9, 2)), np.arange(9.0))}, ["gsgp"])
+
+
+def test_a_pipeline_has_the_revision_of_the_method_inside_it():
+    estimators = [Ridge(), GSGPRegressor(), SemanticRegressor(), make_pipeline(SemanticRegressor())]
+    assert list(map(revision_of, estimators)) == [1, 1, 2, 2]
+    assert METHOD_REVISIONS.keys() == METHODS.keys()
+
+
+def test_a_new_revision_reports_earlier_runs_but_adds_none(data, tmp_path, monkeypatch):
+    study = Study.of({"toy": data}, ["tree"], QUICK, runs=2)
+    expected = run_study(study, tmp_path)
+    monkeypatch.setitem(METHOD_REVISIONS, "tree", 2)
+    with pytest.warns(UserWarning, match="'tree' at revision 1"):
+        pd.testing.assert_frame_equal(run_study(study, tmp_path), expected)
+    next(tmp_path.glob("runs/*-0.json")).unlink()
+    with pytest.raises(InputError, match=r"has revision 2; choose another folder"):
+        run_study(replace(study, runs=1), tmp_path)
+
+
+def test_a_study_is_known_again_after_a_default_changed_or_a_parameter_came(data, monkeypatch):
+    def study(**settings):
+        return Study.of({"toy": data}, {"m": make_pipeline(GSGPRegressor(**settings))})
+
+    held = manifest_of(study(max_depth=3))
+    ((_, described),) = held["methods"]["m"]["steps"]
+    del described["tree_pool"]
+    assert differences(held, study(max_depth=3)) == []
+    assert differences(held, study(max_depth=3, tree_pool=5)) == ["methods"]
+    assert differences(held, study()) == ["methods"]
+    monkeypatch.setitem(revisions._EARLIER_DEFAULTS, ("gsgp", 1), {"max_depth": 3})
+    assert differences(held, study()) == differences(held, study(max_depth=3)) == []
+    assert differences(held, study(max_depth=4)) == ["methods"]

@@ -10,6 +10,7 @@ import pandas as pd
 from semgp.cli.options import names_in
 from semgp.data.training import notes_on_missing_targets
 from semgp.errors import InputError, check_known
+from semgp.tables.dataset import inputs_and_target, last_column
 from semgp.tables.read import Reading, read_sheet
 from semgp.tables.sheet import Sheet
 from semgp.tables.spelling import TRUTH, notes_on_case, usual_spellings
@@ -39,36 +40,25 @@ class Dataset(NamedTuple):
 def load_dataset(path: Path, choice: Choice, reading: Reading) -> Dataset:
     check_known("task", filter(None, [choice.task]), TASKS)
     sheet = read_sheet(path, reading)
-    wanted, dropped, categorical = (names_in(texts, sheet.names) for texts in choice[2:])
-    target = choice.target or _default_target(sheet, {*wanted, *dropped})
-    names = [name for name in wanted or sheet.names if name not in (target, *dropped)]
-    if not names or not target or sheet.cells.empty:
-        raise InputError(f"{path} needs a row of data, a target column and at least one other")
-    y, X = _target(sheet, target, categorical, choice.task), sheet.typed(names, categorical)
+    features, drop, categorical = (
+        names_in(texts, sheet.names) for texts in (choice.features, choice.drop, choice.categorical)
+    )
+    target = choice.target or _default_target(sheet, {*features, *drop})
+    has_classes = choice.task == "classification"
+    X, y = inputs_and_target(sheet, path, target, features, drop, categorical, has_classes)
     has_target = y.notna()
     notes = [*sheet.notes, *notes_on_missing_targets(has_target, target), *_notes_on_numbering(X)]
     X, y = X[has_target], y[has_target]
-    if y.empty:
-        raise InputError(f"column {target!r} is empty; choose another --target")
     task = choice.task or _infer_task(y)
     return Dataset(X, _labels(y, sheet, notes) if task == "classification" else y, task, notes)
 
 
 def _default_target(sheet: Sheet, excluded: set[str]) -> str:
-    last = next((name for name in reversed(sheet.names) if name not in excluded), "")
+    """The last column, unless it looks like remarks, which would pass for classes."""
+    last = last_column(sheet, excluded)
     if last and sheet.cells[last].dtype == "str" and sheet.cells[last].isna().mean() > 0.5:
         raise InputError(f"the last column, {last!r}, is mostly empty; name the --target")
     return last
-
-
-def _target(sheet: Sheet, name: str, categorical: list[str], task: str | None) -> pd.Series:
-    """Classes may mix numbers and words."""
-    try:
-        return sheet.typed([name], categorical)[name]
-    except InputError:
-        if task != "classification":
-            raise
-        return sheet.typed([name], [name])[name]
 
 
 def _labels(y: pd.Series, sheet: Sheet, notes: list[str]) -> pd.Series:

@@ -1,6 +1,5 @@
 """What a study is to run."""
 
-import hashlib
 import itertools
 import tomllib
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -11,6 +10,7 @@ from typing import Any, Self
 import pandas as pd
 from sklearn.base import clone
 
+from semgp.data.splits import input_groups
 from semgp.data.training import flat_target, numeric_target, target_name
 from semgp.errors import InputError, check_distinct, check_known
 from semgp.estimators.base import FormulaEstimator
@@ -18,6 +18,7 @@ from semgp.estimators.methods import METHODS, make_estimator
 from semgp.files import PathLike
 from semgp.model.encoding import as_frame
 from semgp.parameters import Rule, check, whole
+from semgp.tables.dataset import inputs_and_target
 from semgp.tables.read import read_sheet
 
 _PRESETS = {name: (name, dict[str, Any]()) for name in METHODS} | {
@@ -92,31 +93,6 @@ class Study:
         settings = given.get("settings", {}) | changes.pop("settings", {})
         return cls.of(**{"methods": (), **given, **changes, "settings": settings})
 
-    def identity(self) -> dict[str, Any]:
-        """All that the results depend on. More runs can be added to the same study."""
-
-        def digest(X: pd.DataFrame, y: pd.Series) -> str:
-            hashes = (pd.util.hash_pandas_object(each, index=False).to_numpy() for each in (X, y))
-            return hashlib.sha256(b"".join(each.tobytes() for each in hashes)).hexdigest()
-
-        return {
-            "data": {name: digest(*table) for name, table in self.data.items()},
-            "methods": {label: _described(estimator) for label, estimator in self.methods.items()},
-            "seed": self.seed,
-            "test_size": self.test_size,
-        }
-
-
-def _described(value: Any) -> Any:
-    """In full, and with no memory address: `repr` abbreviates, and differs between processes."""
-    if hasattr(value, "get_params") and not isinstance(value, type):
-        value = {"class": type(value), **value.get_params(deep=False)}
-    if isinstance(value, Mapping):
-        return {str(name): _described(item) for name, item in value.items()}
-    if isinstance(value, list | tuple):
-        return [_described(item) for item in value]
-    return getattr(value, "__qualname__", None) or repr(value)
-
 
 def _by_stem(paths: Iterable[PathLike]) -> dict[str, PathLike]:
     distinct = list(dict.fromkeys(paths))
@@ -125,12 +101,7 @@ def _by_stem(paths: Iterable[PathLike]) -> dict[str, PathLike]:
 
 
 def _read(path: Path, target: str | None, drop: Sequence[str]) -> Table:
-    sheet = read_sheet(path)
-    check_known("column", [*drop, *filter(None, [target])], sheet.names)
-    X = sheet.typed([name for name in sheet.names if name == target or name not in drop])
-    if X.shape[1] < 2:
-        raise InputError(f"{path} needs a target column and at least one other")
-    y = X.pop(target or X.columns[-1])
+    X, y = inputs_and_target(read_sheet(path), path, target, drop=drop)
     if y.dtype == "str":
         raise InputError(f"a study needs a numeric target, not {y.name!r} of {path}; set --target")
     return X, y
@@ -143,7 +114,10 @@ def _table(source: Any, target_column: str | None, drop: Sequence[str]) -> Table
     if len(X) != len(target) or target.count() < 4:
         raise InputError(f"a study needs 4 or more rows, and a cell of {target.name!r} for each")
     known = target.notna().to_numpy()
-    return X[known].reset_index(drop=True), target[known].reset_index(drop=True)
+    X, target = X[known].reset_index(drop=True), target[known].reset_index(drop=True)
+    if not input_groups(X).any():
+        raise InputError(f"a study needs rows that differ in a column other than {target.name!r}")
+    return X, target
 
 
 def _expand(label: str, method: Any, common: Mapping[str, Any], known: set[str]) -> dict[str, Any]:

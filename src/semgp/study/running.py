@@ -1,6 +1,7 @@
 """Running a study on local cores or on a Dask cluster."""
 
 import itertools
+import warnings
 from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
@@ -35,6 +36,9 @@ def run_study(
     store = Folder(Path(folder), study)
     trials = [Trial(*x) for x in itertools.product(study.data, study.methods, range(study.runs))]
     pending, failures = [trial for trial in trials if not store.has(trial)], {}
+    store.prepare(pending)
+    for reason in store.outdated(trials):
+        warnings.warn(f"{reason}; they are reported as they stand", stacklevel=2)
     results = (
         _on_cluster(study, pending, scheduler) if scheduler else _on_cores(study, pending, n_jobs)
     )

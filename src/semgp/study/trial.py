@@ -11,7 +11,7 @@ from sklearn.base import clone
 from threadpoolctl import threadpool_limits
 
 from semgp.compiled.jit import compile_clock
-from semgp.compiled.memory import Array
+from semgp.data.splits import input_groups, split_rows
 from semgp.estimators.base import FormulaEstimator
 from semgp.estimators.generational import GenerationalMethod
 from semgp.study.design import Table
@@ -34,10 +34,10 @@ class Result(NamedTuple):
 
 
 def run_trial(trial: Trial, table: Table, estimator: Any, seed: int, test_size: float) -> Result:
-    """The split depends on the run and not on the method, so all methods see the same ones."""
+    """Fit and score one split. It depends on the run alone, so all methods see the same ones."""
     rng, (X, y) = np.random.default_rng([seed, trial.run]), table
     own_seed = int(rng.integers(2**31))
-    test, train = _split(X, test_size, rng)
+    train, test = split_rows(input_groups(X), test_size, rng, gaps=X.isna().to_numpy())
     parts = [(X.iloc[rows], y.iloc[rows]) for rows in (train, test)]
     try:
         estimator = clone(estimator)
@@ -53,15 +53,6 @@ def run_trial(trial: Trial, table: Table, estimator: Any, seed: int, test_size: 
     if estimator.interrupted_:  # Half a run must not pass for a whole one.
         raise KeyboardInterrupt
     return Result(trial, errors[0], errors[1], estimator.model_.size, seconds, estimator.history_)
-
-
-def _split(X: pd.DataFrame, test_size: float, rng: np.random.Generator) -> list[Array]:
-    """A model accepts a gap only in a column where training had one, so one always goes there."""
-    order, gaps = rng.permutation(len(X)), X.isna().to_numpy()
-    count = min(max(round(test_size * len(X)), 1), len(X) - 1)
-    unlearnt = gaps[:, gaps.any(axis=0) & ~gaps[order[count:]].any(axis=0)]
-    is_moved = np.isin(order, unlearnt.argmax(axis=0))
-    return np.split(np.concatenate([order[~is_moved], order[is_moved]]), [count])
 
 
 def _rmse(estimator: Any, X: pd.DataFrame, y: pd.Series) -> float:
