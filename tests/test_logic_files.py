@@ -76,6 +76,21 @@ def test_every_format_gives_the_same_table(tmp_path, name, content, options):
 
 
 @pytest.mark.parametrize(
+    ("content", "names", "rows"),
+    [
+        ("x,t,out\nf,t,t\nt,f,f\n", ("x", "t", "out"), 2),
+        ("x,1,0\n0,0,1\n", ("x0", "x1", "y0"), 3),
+        (",,1\n", ("x0", "x1", "y0"), 4),
+        ("0,1,2\n0,1,1\n1,1,0\n", ("0", "1", "2"), 2),
+        ("# by hand, on paper, twice\nGate,,\na,b,f\n0,-,1\n", ("a", "b", "f"), 2),
+    ],
+)
+def test_a_csv_header_is_told_from_bits_in_any_spelling(tmp_path, content, names, rows):
+    table = read(tmp_path, "t.csv", content)
+    assert (table.input_names + table.output_names, len(table)) == (names, rows)
+
+
+@pytest.mark.parametrize(
     ("kind", "expected"),
     [
         ("f", {(0, 0): [0], (1, 0): [1], (0, 1): [0], (1, 1): [1]}),

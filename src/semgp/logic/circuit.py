@@ -10,29 +10,16 @@ from semgp.compiled.memory import Array
 from semgp.errors import InputError
 from semgp.files import PathLike, write_atomically
 from semgp.logic.bits import pack, unpack
-from semgp.logic.netlist import Netlist
-from semgp.logic.table import DONT_CARE, TruthTable, as_bits
+from semgp.logic.formats.circuits import kind_of, write_circuit
+from semgp.logic.formats.loading import read_circuit
+from semgp.logic.record import CircuitRecord
+from semgp.logic.rows import DONT_CARE
+from semgp.logic.table import TruthTable, as_bits
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Circuit:
-    netlist: Netlist
-    input_names: tuple[str, ...]
-    output_names: tuple[str, ...]
-    held_out_accuracy: float | None = None
-    """For a sampled table: how a circuit built without some rows did on those."""
-
-    @property
-    def gates(self) -> int:
-        """Two-input gates of any kind. Inverters are free."""
-        return self.netlist.size
-
-    @property
-    def depth(self) -> int:
-        levels = [0] * (1 + self.netlist.inputs)
-        for a, b, _ in self.netlist.gates.tolist():
-            levels.append(1 + max(levels[a >> 1], levels[b >> 1]))
-        return max(levels[int(output) >> 1] for output in self.netlist.outputs)
+class Circuit(CircuitRecord):
+    """A network of two-input gates, with named inputs and outputs."""
 
     def predict(self, inputs: Any) -> Array:
         """outputs[row, output] as 0 and 1. Arrays are read by position, and frames by name."""
@@ -50,22 +37,16 @@ class Circuit:
 
     def export(self, kind: str) -> str | bytes:
         """As "blif", "verilog", "aiger" (bytes), "dot", "python", "text" or "json"."""
-        from semgp.logic.formats.circuits import write_circuit
-
         return write_circuit(self, kind)
 
     def save(self, path: PathLike) -> None:
         """The ending picks the format: .blif, .v, .aig, .dot, .py, .txt or .json."""
-        from semgp.logic.formats.circuits import kind_of
-
         write_atomically(path, self.export(kind_of(Path(path))))
 
     @staticmethod
     def load(path: PathLike) -> "Circuit":
         """From .json, which keeps everything, or from any combinational .blif."""
-        from semgp.logic.formats.loading import read_circuit
-
-        return read_circuit(Path(path))
+        return Circuit(**vars(read_circuit(Path(path))))
 
     def __str__(self) -> str:
         return str(self.export("text")).rstrip()

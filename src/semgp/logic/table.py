@@ -2,6 +2,7 @@
 
 import copy
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -9,11 +10,9 @@ import numpy as np
 from semgp.compiled.memory import Array
 from semgp.errors import InputError, check_distinct
 from semgp.files import PathLike
-
-MAX_ROWS = 1 << 22
-MAX_COLUMNS = 4096
-MAX_CELLS = 1 << 28
-DONT_CARE = -1
+from semgp.logic.formats.tables import parse_rows
+from semgp.logic.rows import DONT_CARE, check_size
+from semgp.tables.text import read_text
 
 
 class TruthTable:
@@ -49,9 +48,11 @@ class TruthTable:
     @classmethod
     def read(cls, path: PathLike, outputs: int | Sequence[str] | None = None) -> "TruthTable":
         """From Espresso PLA, IWLS .truth or CSV. A CSV's `outputs` are names, or how many."""
-        from semgp.logic.formats.tables import read_truth_table
-
-        return read_truth_table(path, outputs)
+        text = read_text(Path(path))
+        try:
+            return cls(**parse_rows(text, Path(path).suffix.lower(), outputs)._asdict())
+        except InputError as error:
+            raise InputError(f"{path}: {error}") from None
 
     def __len__(self) -> int:
         return len(self.inputs)
@@ -103,13 +104,6 @@ def _row_keys(inputs: Array) -> Array:
     width = max(packed.shape[1], 8)
     keys = np.ascontiguousarray(np.pad(packed, ((0, 0), (0, width - packed.shape[1]))))
     return keys.view(np.uint64 if width == 8 else f"V{width}").ravel()
-
-
-def check_size(rows: int, inputs: int, outputs: int, subject: str) -> None:
-    if max(inputs, outputs) > MAX_COLUMNS:
-        raise InputError(f"{subject} has more than {MAX_COLUMNS:,} inputs or outputs, the limit")
-    if rows > (limit := min(MAX_ROWS, MAX_CELLS // max(inputs + outputs, 1))):
-        raise InputError(f"{subject} would expand past the limit of {limit:,} rows")
 
 
 def as_bits(values: Any, what: str, allow_dont_care: bool = False) -> Array:

@@ -9,11 +9,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from semgp.errors import InputError
+from semgp.tables.numbers import CURRENCY, GROUPING, MINUS, NUMBER_PATTERNS
 from semgp.tables.spelling import MISSING_VALUE, TRUTH
 
-_CURRENCY = "[$€£¥]"
-_GROUPING = " '\u00a0\u202f\u2019"
-_MINUS = "\u2212"
 _MONTH = "(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)"
 _TIME = r"(?:[t ,]+\d{1,2}:\d\d.*)?"
 _YEAR_FIRST = rf"\d{{4}}[-/.]\d\d?[-/.]\d\d?{_TIME}"
@@ -30,18 +28,6 @@ class Conventions(NamedTuple):
     decimal: str | None = None
     day_first: bool | None = None
     place: Callable[[int], str] = lambda row: f"row {row + 1}"
-
-
-def _number_pattern(decimal: str) -> str:
-    group = _GROUPING + ("," if decimal == "." else ".")
-    whole = rf"(?:[1-9]\d{{0,2}}(?:[{group}]\d{{2,3}})*[{group}]\d{{3}}|\d+)"
-    digits = rf"(?:{whole}(?:[{decimal}]\d*)?|[{decimal}]\d+)(?:e[+-]?\d+)?"
-    unit = f"[ \u00a0]?(?:%|{_CURRENCY})"
-    amount = f"{_CURRENCY}?(?:{digits}|inf|infinity)(?:{unit})?"
-    return rf"(?:{_CURRENCY} ?)?(?:[-+{_MINUS}]?{amount}|\({amount}\)|{amount}-)"
-
-
-NUMBER_PATTERNS = {mark: _number_pattern(mark) for mark in ".,"}
 
 
 def decimal_marks(text: pd.DataFrame) -> set[str]:
@@ -105,8 +91,8 @@ def _numbers(cells: pd.Series, conventions: Conventions) -> pd.Series:
     cells = cells[cells.str.fullmatch(NUMBER_PATTERNS[decimal])]
     cells = cells.str.replace(r"^(.*)\((.*)\)$|^(.*)-$", r"-\1\2\3", regex=True)  # As in accounts.
     separator = "," if decimal == "." else "."
-    bare = cells.str.replace(f"[{_GROUPING}%{separator}]|{_CURRENCY}", "", regex=True)
-    bare = bare.str.replace(_MINUS, "-").str.replace(",", ".")
+    bare = cells.str.replace(f"[{GROUPING}%{separator}]|{CURRENCY}", "", regex=True)
+    bare = bare.str.replace(MINUS, "-").str.replace(",", ".")
     is_share = cells.str.endswith("%") & ~bare.str.contains("e|inf")
     return bare.where(~is_share, bare + "e-2").astype(float)
 

@@ -16,12 +16,12 @@ import pyarrow.csv
 
 from semgp.errors import InputError, check_distinct
 from semgp.tables.cells import Conventions, decimal_marks
-from semgp.tables.layout import Layout, find_layout
+from semgp.tables.layout import HEAD_ROWS, Layout, find_layout
 from semgp.tables.sheet import Sheet
 from semgp.tables.spelling import MISSING_TEXT, MISSING_VALUE
 from semgp.tables.text import delimited_rows
 
-_HEAD_ROWS, _GUESSING_ROWS = 100, 20
+_GUESSING_ROWS = 20
 _EVIDENCE_ROWS, _EVIDENCE_BYTES = 2000, 1 << 18
 _BLOCK_BYTES = 1 << 20
 _GAPS = frozenset((*MISSING_TEXT, *MISSING_VALUE))
@@ -31,7 +31,7 @@ def read_delimited(data: bytes, delimiter: str, header: bool | None, given: Conv
     if delimiter == " ":  # Columns lined up by eye.
         data = re.sub(rb"(?m)^ +| +(?=\r?$)", b"", data.removeprefix(codecs.BOM_UTF8))
         data = re.sub(rb'("[^"]*")| +', lambda found: found[1] or b" ", data)
-    head = list(itertools.islice(delimited_rows(data, delimiter), _HEAD_ROWS))
+    head = list(itertools.islice(delimited_rows(data, delimiter), HEAD_ROWS))
     body = _Body(data, delimiter, layout := find_layout(head, header))
     decimal = given.decimal or body.decimal_mark()
     table = body.cells(decimal)

@@ -7,9 +7,10 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from semgp.errors import InputError
-from semgp.tables.cells import NUMBER_PATTERNS
+from semgp.tables.numbers import NUMBER_PATTERNS
 from semgp.tables.spelling import MISSING_TEXT, MISSING_VALUE
 
+HEAD_ROWS = 100  # As many as `find_layout` needs.
 _VALUE = re.compile(
     "|".join([*NUMBER_PATTERNS.values(), r"\d+[-/.]\d+[-/.]\d+.*", "true|false"]), re.IGNORECASE
 )

@@ -8,8 +8,9 @@ from typing import Any
 import python_calamine
 
 from semgp.errors import InputError, check_known
-from semgp.tables.cells import NUMBER_PATTERNS, Conventions
+from semgp.tables.cells import Conventions
 from semgp.tables.delimited import read_delimited
+from semgp.tables.numbers import NUMBER_PATTERNS
 from semgp.tables.sheet import Sheet
 
 

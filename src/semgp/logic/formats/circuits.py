@@ -6,8 +6,8 @@ from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
 from semgp.errors import check_known
-from semgp.logic.circuit import Circuit
 from semgp.logic.netlist import AND, XOR, Builder
+from semgp.logic.record import CircuitRecord
 
 FORMAT, VERSION = "semgp-circuit", 1
 _LONGEST_INLINED = 60  # Characters.
@@ -16,7 +16,7 @@ _LONGEST_INLINED = 60  # Characters.
 class _Wires:
     """A distinct name for every port and gate. `illegal` matches characters to replace."""
 
-    def __init__(self, circuit: Circuit, illegal: str) -> None:
+    def __init__(self, circuit: CircuitRecord, illegal: str) -> None:
         ports = [*circuit.input_names, *circuit.output_names]
         legal = [re.sub(illegal, "_", name) or "_" for name in ports]
         self._taken = {name for name, given in zip(legal, ports, strict=True) if name == given}
@@ -35,16 +35,16 @@ class _Wires:
         return name
 
 
-def _gates(circuit: Circuit, names: Sequence[str]) -> Iterator[tuple[str, int, int, int]]:
+def _gates(circuit: CircuitRecord, names: Sequence[str]) -> Iterator[tuple[str, int, int, int]]:
     for name, (a, b, kind) in zip(names, circuit.netlist.gates.tolist(), strict=True):
         yield name, a, b, kind
 
 
-def _outputs(circuit: Circuit, names: Sequence[str]) -> Iterator[tuple[str, int]]:
+def _outputs(circuit: CircuitRecord, names: Sequence[str]) -> Iterator[tuple[str, int]]:
     return zip(names, circuit.netlist.outputs.tolist(), strict=True)
 
 
-def _blif(circuit: Circuit) -> Iterator[str]:
+def _blif(circuit: CircuitRecord) -> Iterator[str]:
     wires = _Wires(circuit, r"[\s#\\=\x00-\x1f]|^\.")
     yield f".model circuit\n.inputs {' '.join(wires.inputs)}\n.outputs {' '.join(wires.outputs)}"
     for name, a, b, kind in _gates(circuit, wires.gates):
@@ -58,7 +58,7 @@ def _blif(circuit: Circuit) -> Iterator[str]:
     yield ".end"
 
 
-def _verilog(circuit: Circuit) -> Iterator[str]:
+def _verilog(circuit: CircuitRecord) -> Iterator[str]:
     wires = _Wires(circuit, r"[^A-Za-z0-9_\[\].$/<>]")
 
     def escaped(name: str) -> str:
@@ -81,7 +81,7 @@ def _verilog(circuit: Circuit) -> Iterator[str]:
     yield "endmodule"
 
 
-def _dot(circuit: Circuit) -> Iterator[str]:
+def _dot(circuit: CircuitRecord) -> Iterator[str]:
     def label(name: str) -> str:
         return json.dumps(name.replace("&", "&amp;"), ensure_ascii=False)
 
@@ -101,7 +101,7 @@ def _dot(circuit: Circuit) -> Iterator[str]:
     yield "}"
 
 
-def _python(circuit: Circuit) -> Iterator[str]:
+def _python(circuit: CircuitRecord) -> Iterator[str]:
     nodes = ["zero", *(f"x{k}" for k in range(circuit.netlist.inputs))]
     nodes += [f"g{k + 1}" for k in range(circuit.gates)]
 
@@ -121,7 +121,7 @@ def _python(circuit: Circuit) -> Iterator[str]:
     yield "    }"
 
 
-def _text(circuit: Circuit) -> Iterator[str]:
+def _text(circuit: CircuitRecord) -> Iterator[str]:
     """Equations with & | ^ and ~. A gate gets a name only if it is shared or long."""
     wires, netlist = _Wires(circuit, r"[\x00-\x1f]"), circuit.netlist
     users = [0] * len(wires.nodes)
@@ -150,7 +150,7 @@ def _text(circuit: Circuit) -> Iterator[str]:
         yield f"{name} = {forms[literal][0]}"
 
 
-def _json(circuit: Circuit) -> Iterator[str]:
+def _json(circuit: CircuitRecord) -> Iterator[str]:
     document = {
         "format": FORMAT,
         "version": VERSION,
@@ -162,7 +162,7 @@ def _json(circuit: Circuit) -> Iterator[str]:
     yield json.dumps(document)
 
 
-def _aiger(circuit: Circuit) -> bytes:
+def _aiger(circuit: CircuitRecord) -> bytes:
     """The format has only AND gates, so each XOR becomes three."""
 
     class AndsOnly(Builder):
@@ -190,7 +190,7 @@ def _aiger(circuit: Circuit) -> bytes:
     return ("\n".join(header) + "\n").encode() + body + "".join(symbols).encode()
 
 
-_TEXT_WRITERS: dict[str, Callable[[Circuit], Iterator[str]]] = {
+_TEXT_WRITERS: dict[str, Callable[[CircuitRecord], Iterator[str]]] = {
     "blif": _blif,
     "verilog": _verilog,
     "dot": _dot,
@@ -215,6 +215,6 @@ def kind_of(path: Path) -> str:
     return _ENDINGS[path.suffix.lower()]
 
 
-def write_circuit(circuit: Circuit, kind: str) -> str | bytes:
+def write_circuit(circuit: CircuitRecord, kind: str) -> str | bytes:
     check_known("circuit format", [kind], [*_TEXT_WRITERS, "aiger"])
     return _aiger(circuit) if kind == "aiger" else "\n".join(_TEXT_WRITERS[kind](circuit)) + "\n"

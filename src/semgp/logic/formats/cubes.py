@@ -7,7 +7,7 @@ import numpy as np
 
 from semgp.compiled.memory import Array
 from semgp.errors import InputError
-from semgp.logic.table import DONT_CARE, TruthTable, check_size
+from semgp.logic.rows import DONT_CARE, ListedRows, check_size
 
 _SILENT, _BAD = 2, 3  # A cube may say nothing about an output.
 INPUT_CODES = {"0": 0, "1": 1, "-": DONT_CARE, "2": DONT_CARE, "x": DONT_CARE, "X": DONT_CARE}
@@ -68,7 +68,9 @@ def covered_outputs(cubes: Cubes, has_dont_cares: bool) -> Array:
     return outputs.T
 
 
-def listed_table(cubes: Cubes, *names: Sequence[str] | None) -> TruthTable:
+def listed_rows(
+    cubes: Cubes, input_names: Sequence[str] | None, output_names: Sequence[str] | None
+) -> ListedRows:
     """Only the rows that the cubes cover."""
     free = cubes.inputs == DONT_CARE
     totals = np.cumsum(2.0 ** free.sum(axis=1).clip(max=62))
@@ -82,4 +84,4 @@ def listed_table(cubes: Cubes, *names: Sequence[str] | None) -> TruthTable:
         combinations = all_rows(int(free[k].sum()))
         inputs[int(totals[k]) - len(combinations) : int(totals[k]), free[k]] = combinations
     outputs = np.where(cubes.outputs == _SILENT, DONT_CARE, cubes.outputs)[source]
-    return TruthTable(inputs, outputs, *names, lines=cubes.lines[source])
+    return ListedRows(inputs, outputs, input_names, output_names, cubes.lines[source])

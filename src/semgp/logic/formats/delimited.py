@@ -1,44 +1,48 @@
 """Truth tables as CSV."""
 
+import itertools
 from collections.abc import Sequence
 
 from semgp.errors import InputError, check_known
-from semgp.logic.formats.cubes import INPUT_CODES, listed_table, parse_cubes
-from semgp.logic.table import TruthTable
+from semgp.logic.formats.cubes import INPUT_CODES, listed_rows, parse_cubes
+from semgp.logic.rows import ListedRows
+from semgp.tables.layout import HEAD_ROWS, Layout, find_layout
 from semgp.tables.text import delimited_rows, sniff_delimiter
 
 _SPELLINGS = {"0": ("false", "f", "0.0"), "1": ("true", "t", "1.0"), "-": ("", "?")}
 _SYMBOLS = {word: symbol for symbol, words in _SPELLINGS.items() for word in words}
 
 
-def read_csv(text: str, outputs: int | Sequence[str]) -> TruthTable:
+def read_csv(text: str, outputs: int | Sequence[str]) -> ListedRows:
     data = text.encode()
     lines = delimited_rows(data, sniff_delimiter(data))
     stripped = ((line, [cell.strip() for cell in cells]) for line, cells in lines)
     rows = {line: cells for line, cells in stripped if any(cells)}
-    names, width, start = _layout(rows)
+    layout = _layout(rows)
+    names, width = layout.names if any(layout.names) else [], len(layout.names)
     chosen = _output_columns(outputs, names, width)
     order, inputs = [k for k in range(width) if k not in chosen] + chosen, width - len(chosen)
-    cubes = {line: _cube(line, cells, order) for line, cells in rows.items() if line >= start}
+    cubes = {k: _cube(k, cells, order) for k, cells in rows.items() if k > layout.skipped_lines}
     ordered = [names[k] for k in order] if names else []
     parsed = parse_cubes(cubes, inputs, len(chosen))
-    return listed_table(parsed, ordered[:inputs] or None, ordered[inputs:] or None)
+    return listed_rows(parsed, ordered[:inputs] or None, ordered[inputs:] or None)
 
 
 def _symbols(cells: list[str]) -> list[str]:
     return [_SYMBOLS.get(cell.lower(), cell) for cell in cells]
 
 
-def _layout(rows: dict[int, list[str]]) -> tuple[list[str], int, int]:
-    """The columns' names if there are any, their number, and the line where the data starts."""
-    of_bits = (k for k, x in rows.items() if len(x) > 1 and set(_symbols(x)) <= INPUT_CODES.keys())
-    if (first := next(of_bits, None)) is None:
+def _layout(rows: dict[int, list[str]]) -> Layout:
+    """Find the header as in any table, once rows of bits are spelled as numbers."""
+    head = dict(itertools.islice(rows.items(), HEAD_ROWS))
+    of_bits = {
+        line: [cell if cell.isdecimal() else "0" for cell in cells]
+        for line, cells in head.items()
+        if len(cells) > 1 and set(_symbols(cells)) <= INPUT_CODES.keys()
+    }
+    if not of_bits:
         raise InputError("no row is made of 0, 1 and -; is it a PLA, .truth or CSV truth table?")
-    width = len(rows[first])
-    for line, cells in rows.items():
-        if line < first and len(cells) == width and all(cells):
-            return cells, width, line + 1
-    return [], width, first
+    return find_layout(list((head | of_bits).items()), header=None)
 
 
 def _cube(line: int, cells: list[str], order: list[int]) -> str:

@@ -7,13 +7,13 @@ from typing import Any
 
 from semgp.documents import expect, read_document, typed
 from semgp.errors import InputError
-from semgp.logic.circuit import Circuit
 from semgp.logic.formats.circuits import FORMAT, VERSION
 from semgp.logic.netlist import FALSE, TRUE, Builder
+from semgp.logic.record import CircuitRecord
 from semgp.tables.text import read_text
 
 
-def read_circuit(path: Path) -> Circuit:
+def read_circuit(path: Path) -> CircuitRecord:
     if path.suffix.lower() != ".blif":
         return read_document(path, FORMAT, VERSION, _from_json)
     try:
@@ -22,7 +22,7 @@ def read_circuit(path: Path) -> Circuit:
         raise InputError(f"{path} is not a combinational BLIF circuit: {error}") from None
 
 
-def _from_json(document: dict[str, Any]) -> Circuit:
+def _from_json(document: dict[str, Any]) -> CircuitRecord:
     inputs = tuple(typed(name, str) for name in document["inputs"])
     builder = Builder(len(inputs))
     literals = [FALSE, *builder.inputs]
@@ -36,10 +36,12 @@ def _from_json(document: dict[str, Any]) -> Circuit:
     outputs, accuracy = typed(document["outputs"], dict), document["held_out_accuracy"]
     expect(bool(inputs and outputs), "it has no ports")
     netlist = builder.finish(map(resolve, outputs.values()))
-    return Circuit(netlist, inputs, tuple(outputs), None if accuracy is None else float(accuracy))
+    return CircuitRecord(
+        netlist, inputs, tuple(outputs), None if accuracy is None else float(accuracy)
+    )
 
 
-def _from_blif(text: str) -> Circuit:
+def _from_blif(text: str) -> CircuitRecord:
     ports: dict[str, list[str]] = {".inputs": [], ".outputs": []}
     sources: dict[str, list[str]] = {}
     covers: dict[str, list[list[str]]] = {}
@@ -62,7 +64,7 @@ def _from_blif(text: str) -> Circuit:
             inputs = [literals[source] for source in sources[name]]
             literals[name] = _cover(builder, inputs, covers[name])
     netlist = builder.finish(literals[name] for name in ports[".outputs"])
-    return Circuit(netlist, tuple(ports[".inputs"]), tuple(ports[".outputs"]))
+    return CircuitRecord(netlist, tuple(ports[".inputs"]), tuple(ports[".outputs"]))
 
 
 def _cover(builder: Builder, inputs: list[int], rows: list[list[str]]) -> int:

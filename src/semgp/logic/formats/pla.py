@@ -1,35 +1,44 @@
 """Espresso's PLA format."""
 
 import re
+from typing import NamedTuple
 
 from semgp.errors import InputError
-from semgp.logic.formats.cubes import all_rows, covered_outputs, listed_table, parse_cubes
-from semgp.logic.table import TruthTable, check_size
+from semgp.logic.formats.cubes import all_rows, covered_outputs, listed_rows, parse_cubes
+from semgp.logic.rows import ListedRows, check_size
 
 _UNSUPPORTED = (".mv", ".kiss", ".pair", ".symbolic", ".symbolic-output", ".names", ".latch")
 
-Header = dict[str, tuple[int, list[str]]]
-"""For each keyword, its line and its words."""
+
+class Directive(NamedTuple):
+    line: int
+    words: list[str]
+    """Those after its keyword."""
 
 
-def read_pla(text: str) -> TruthTable:
+Header = dict[str, Directive]
+
+
+def read_pla(text: str) -> ListedRows:
     header, cubes = _split(text)
     inputs, outputs = _count(header, ".i"), _count(header, ".o")
-    type_line, type_words = header.get(".type", (0, []))
+    type_line, type_words = header.get(".type", Directive(0, []))
     kind = " ".join(type_words) or "fd"
     if kind not in ("f", "fd", "fr", "fdr"):
         raise InputError(f"line {type_line}: .type must be f, fd, fr or fdr, not {kind!r}")
     if ".p" in header and ".e" not in text and len(cubes) < _count(header, ".p"):
         raise InputError(
-            f"line {header['.p'][0]} promises more cubes than follow; is it cut short?"
+            f"line {header['.p'].line} promises more cubes than follow; is it cut short?"
         )
     rows = 1 if "r" in kind else 1 << min(inputs, 62)
-    check_size(rows, inputs, outputs, f"line {header['.i'][0]}: a table of {inputs} inputs")
+    check_size(rows, inputs, outputs, f"line {header['.i'].line}: a table of {inputs} inputs")
     parsed = parse_cubes(cubes, inputs, outputs)
-    names = [header[key][1] if key in header else None for key in (".ilb", ".ob")]
+    input_names, output_names = (header[x].words if x in header else None for x in (".ilb", ".ob"))
     if "r" in kind:
-        return listed_table(parsed, *names)
-    return TruthTable(all_rows(inputs), covered_outputs(parsed, "d" in kind), *names)
+        return listed_rows(parsed, input_names, output_names)
+    return ListedRows(
+        all_rows(inputs), covered_outputs(parsed, "d" in kind), input_names, output_names
+    )
 
 
 def _split(text: str) -> tuple[Header, dict[int, str]]:
@@ -45,7 +54,7 @@ def _split(text: str) -> tuple[Header, dict[int, str]]:
         if words[0] in _UNSUPPORTED:
             raise InputError(f"line {number}: {words[0]} is not part of a plain binary PLA")
         if words[0].startswith("."):
-            header[words[0]] = number, words[1:]
+            header[words[0]] = Directive(number, words[1:])
         else:
             cubes[number] = "".join(words).replace("|", "")
     return header, cubes

@@ -2,30 +2,24 @@
 
 import re
 from collections.abc import Sequence
-from pathlib import Path
 
 from semgp.errors import InputError
-from semgp.files import PathLike
 from semgp.logic.formats.cubes import INPUT_CODES, all_rows, decode
 from semgp.logic.formats.delimited import read_csv
 from semgp.logic.formats.pla import read_pla
-from semgp.logic.table import TruthTable, check_size
-from semgp.tables.text import read_text
+from semgp.logic.rows import ListedRows, check_size
 
 
-def read_truth_table(path: PathLike, outputs: int | Sequence[str] | None) -> TruthTable:
-    text, ending = read_text(Path(path)), Path(path).suffix.lower()
-    try:
-        if ending == ".blif":
-            raise InputError("it is a circuit, not a truth table; semgp export converts it")
-        if ending == ".pla" or re.search(r"(?m)^\s*\.[io]\s", text):
-            return read_pla(text)
-        return _read_truth(text) if ending == ".truth" else read_csv(text, outputs or 1)
-    except InputError as error:
-        raise InputError(f"{path}: {error}") from None
+def parse_rows(text: str, ending: str, outputs: int | Sequence[str] | None) -> ListedRows:
+    """The rows in a file's text. Its ending, or else its content, tells the format."""
+    if ending == ".blif":
+        raise InputError("it is a circuit, not a truth table; semgp export converts it")
+    if ending == ".pla" or re.search(r"(?m)^\s*\.[io]\s", text):
+        return read_pla(text)
+    return _read_truth(text) if ending == ".truth" else read_csv(text, outputs or 1)
 
 
-def _read_truth(text: str) -> TruthTable:
+def _read_truth(text: str) -> ListedRows:
     lines = {k: line.strip() for k, line in enumerate(text.splitlines(), 1) if line.strip()}
     rows = len(next(iter(lines.values()), ""))
     for number, line in lines.items():
@@ -33,4 +27,4 @@ def _read_truth(text: str) -> TruthTable:
             raise InputError(f"line {number} has {len(line)} characters; all need one power of two")
     check_size(rows, rows.bit_length(), len(lines), f"line {min(lines, default=1)}")
     outputs = decode(list(lines.values()), rows, INPUT_CODES, list(lines))
-    return TruthTable(all_rows(max(rows.bit_length() - 1, 0)), outputs.T[::-1])
+    return ListedRows(all_rows(max(rows.bit_length() - 1, 0)), outputs.T[::-1])

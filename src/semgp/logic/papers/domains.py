@@ -11,7 +11,8 @@ from semgp.expr.graph import Graph, apply, variable
 from semgp.expr.operators import Op
 from semgp.logic.circuit import Circuit
 from semgp.logic.netlist import Builder
-from semgp.logic.table import DONT_CARE, TruthTable
+from semgp.logic.rows import DONT_CARE
+from semgp.logic.table import TruthTable
 from semgp.model.columns import Column
 from semgp.model.model import Model
 

@@ -11,9 +11,10 @@ from semgp.logic.circuit import Circuit
 from semgp.logic.netlist import Builder, Netlist
 from semgp.logic.papers.breeding import Goal, Population, Settings, advance
 from semgp.logic.papers.run import Run
+from semgp.logic.rows import DONT_CARE
 from semgp.logic.specification import Specification
 from semgp.logic.synthesis.shrinking import shrink_briefly
-from semgp.logic.table import DONT_CARE, TruthTable
+from semgp.logic.table import TruthTable
 from semgp.parameters import (
     CHANCE,
     COMMON,

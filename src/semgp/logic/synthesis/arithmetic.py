@@ -9,7 +9,8 @@ import numpy as np
 
 from semgp.compiled.memory import Array
 from semgp.logic.netlist import FALSE, TRUE, Builder, Netlist
-from semgp.logic.table import DONT_CARE, TruthTable
+from semgp.logic.rows import DONT_CARE
+from semgp.logic.table import TruthTable
 
 _MOST_COUNTED = 128
 _MOST_OUTPUTS = 60

@@ -9,13 +9,14 @@ import numpy as np
 
 from semgp.compiled.memory import Array
 from semgp.logic.netlist import Netlist
+from semgp.logic.rows import DONT_CARE
 from semgp.logic.specification import Specification
 from semgp.logic.synthesis.arithmetic import add_up, counted_literals, polynomial_circuit
 from semgp.logic.synthesis.conditional import grow_construction_set, parity
 from semgp.logic.synthesis.decomposition import Decomposer
 from semgp.logic.synthesis.diagram import diagram_circuit
 from semgp.logic.synthesis.workbench import OutOfTime, Workbench
-from semgp.logic.table import DONT_CARE, TruthTable
+from semgp.logic.table import TruthTable
 
 _SAMPLE_ROWS = 8192
 _CORRECTIONS = 4
