@@ -11,9 +11,9 @@ from semgp.data.training import Training
 from semgp.search import trees
 from semgp.search.budget import Budget
 from semgp.search.gsgp import lineage, search
-from semgp.search.gsgp.records import Birth, Settings
+from semgp.search.gsgp.records import Birth, GSGPSettings
 
-BASE = Settings(0, 30, 10**6, 4, 4, 0.25, False, trees.BARE, p_crossover=0.5, p_mutation=0.4)
+BASE = GSGPSettings(0, 30, 10**6, 4, 4, 0.25, False, trees.BARE, p_crossover=0.5, p_mutation=0.4)
 variants = st.builds(
     BASE._replace,
     seed=st.integers(0, 2**31),
@@ -146,7 +146,7 @@ def test_only_living_ancestry_is_kept(problem):
 def test_trees_keep_to_their_shape(key, depth, full):
     settings = BASE._replace(max_depth=depth)
     deepest_slot = 2 * max(depth - 2, 0) + (not full)
-    ancestor = np.array([(Birth.TREE, (-1, -1), (key, -1), deepest_slot)], search.ANCESTOR)
+    ancestor = np.array([(Birth.TREE, deepest_slot, (-1, -1), (key, -1), 0)], search.ANCESTOR)
     graph = lineage.unfold(settings, np.ones(3, np.int64), ancestor, np.array([0]))
     (height,) = graph.fold(lambda op, operands, value: max(operands, default=-1) + 1)
     assert 1 <= height <= depth

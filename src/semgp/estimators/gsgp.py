@@ -13,7 +13,7 @@ from semgp.fitting.losses import LossKind
 from semgp.fitting.problem import Problem
 from semgp.parameters import NONE, POSITIVE, Rule, one_of, whole
 from semgp.search import trees
-from semgp.search.gsgp.records import Settings
+from semgp.search.gsgp.records import GSGPSettings
 from semgp.search.gsgp.search import GSGP
 
 _LONGEST_LOGIT_STEP = 4.0
@@ -47,7 +47,7 @@ class _GSGPMethod(CrossingMethod):
     def _start(self, problem: Problem, test: Problem | None, run: Run) -> GSGP:
         is_optimal = self.mutation_step == "optimal"
         settings = self._record(
-            Settings,
+            GSGPSettings,
             seed=run.seed,
             step=longest_step(problem) if is_optimal else self.mutation_step,
             optimal_step=is_optimal,

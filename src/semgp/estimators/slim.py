@@ -12,7 +12,7 @@ from semgp.expr.operators import Op
 from semgp.fitting.problem import Problem
 from semgp.parameters import CHANCE, POSITIVE, Rule, one_of, whole
 from semgp.search import trees
-from semgp.search.gsgp.records import Settings
+from semgp.search.gsgp.records import GSGPSettings
 from semgp.search.slim.blocks import Squash, Variant
 from semgp.search.slim.search import SLIM
 
@@ -66,7 +66,7 @@ class SLIMRegressor(Regressor, GenerationalMethod):
         limit = _LONGEST_FACTOR_STEP if multiplies else longest_step(problem)
         squash = Op.LOGISTIC if multiplies and problem.target.min() >= 0 else Op.TANH
         settings = self._record(
-            Settings,
+            GSGPSettings,
             seed=run.seed,
             step=limit if is_optimal else self.mutation_step,
             optimal_step=is_optimal,

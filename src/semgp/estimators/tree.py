@@ -9,7 +9,7 @@ from semgp.estimators.run import Run
 from semgp.estimators.tasks import Regressor
 from semgp.fitting.problem import Problem
 from semgp.parameters import Rule, one_of, whole
-from semgp.search.tree.breeding import Guide, Settings
+from semgp.search.tree.breeding import Guide, TreeGPSettings
 from semgp.search.tree.genes import MAX_DEPTH
 from semgp.search.tree.search import TreeGP
 
@@ -67,7 +67,7 @@ class TreeGPRegressor(Regressor, CrossingMethod):
 
     def _start(self, problem: Problem, test: Problem | None, run: Run) -> TreeGP:
         settings = self._record(
-            Settings,
+            TreeGPSettings,
             seed=run.seed,
             init_depth=min(self.init_depth, self.max_depth),
             diverse_start=self.init == "diverse",

@@ -15,8 +15,16 @@ from semgp.logic import bits
 from semgp.search.gsgp.records import Birth
 from semgp.search.survival import first_parent, fittest, improves, survivor, tournament
 
+# One step of ancestry. `parents` are earlier records, or -1. A first individual and a crossover's
+# mask are two gates on four `literals` of the inputs, and a third on those, with their `kinds`.
+# A mutation sets `row` to `value`.
+BOOLEAN_ANCESTOR = np.dtype(
+    [("parents", np.int64, 2), ("literals", np.int32, 4), ("kinds", np.int32, 3)]
+    + [(name, np.int32) for name in ("birth", "row", "value")]
+)
 
-class Settings(NamedTuple):
+
+class BooleanGSGPSettings(NamedTuple):
     seed: int
     elitist: bool
     random_survivor: bool
@@ -38,12 +46,13 @@ class Population(NamedTuple):
     semantics: Array
     """Three rows of scratch follow the individuals'."""
     errors: Array
-    heirs: Array
+    ancestors: Array
+    """Each individual's place in the ancestry."""
 
 
 @kernel
 def advance(
-    settings: Settings,
+    settings: BooleanGSGPSettings,
     goal: Goal,
     populations: tuple[Population, Population],
     start: int,
@@ -62,7 +71,7 @@ def advance(
             stream[0] = subkey(subkey(settings.seed, generation), slot)
             birth, child = ancestors[count], new.semantics[slot]
             parents = _breed(settings, goal, old, generation == 0, slot, birth, child, stream)
-            new.errors[slot], new.heirs[slot] = _errors(goal, child), count
+            new.errors[slot], new.ancestors[slot] = _errors(goal, child), count
             count += _admit(settings, old, new, slot, birth, parents)
         log[generation - start] = new.errors[fittest(new.errors)]
         if log[generation - start] == 0:
@@ -72,7 +81,7 @@ def advance(
 
 @compiled
 def _breed(
-    settings: Settings,
+    settings: BooleanGSGPSettings,
     goal: Goal,
     old: Population,
     is_start: bool,
@@ -99,14 +108,14 @@ def _breed(
     birth.birth = Birth.COPY.value
     if slot > 0 and draw < settings.p_crossover + settings.p_mutation:
         row, value = below(stream, goal.rows), below(stream, 2)
-        birth.birth, birth.trees[0], birth.trees[1] = Birth.MUTATION.value, row, value
+        birth.birth, birth.row, birth.value = Birth.MUTATION.value, row, value
         child[row >> 6] = child[row >> 6] & ~(1 << (row & 63)) | value << (row & 63)
     return first, first
 
 
 @compiled
 def _admit(
-    settings: Settings,
+    settings: BooleanGSGPSettings,
     old: Population,
     new: Population,
     slot: int,
@@ -118,11 +127,11 @@ def _admit(
     is_better = improves(new.errors[slot], old.errors[first], old.errors[second])
     enters = birth.birth != Birth.COPY and (is_better or not settings.elitist)
     if enters or birth.birth == Birth.TREE:
-        birth.parents[0] = -1 if birth.birth == Birth.TREE else old.heirs[first]
-        birth.parents[1] = old.heirs[second] if birth.birth == Birth.CROSSOVER else -1
+        birth.parents[0] = -1 if birth.birth == Birth.TREE else old.ancestors[first]
+        birth.parents[1] = old.ancestors[second] if birth.birth == Birth.CROSSOVER else -1
         return True
     kept = survivor(old.errors, first, second, settings.random_survivor)
-    new.errors[slot], new.heirs[slot] = old.errors[kept], old.heirs[kept]
+    new.errors[slot], new.ancestors[slot] = old.errors[kept], old.ancestors[kept]
     _copy(old.semantics[kept], new.semantics[slot])
     return False
 
@@ -137,19 +146,16 @@ def _errors(goal: Goal, signal: Array) -> int:
 
 @compiled
 def _random_function(birth: Record, inputs: Array, scratch: Array, stream: Array) -> None:
-    """Simulate three random gates into the first scratch row, and record them.
-
-    `trees` gets the two lower gates, as 16-bit literals and a kind; `number` the top's kind.
-    """
+    """Simulate three random gates into the first scratch row, and record them."""
     gate, words, literals = on_stack(3, np.int64), inputs.shape[1], 2 * len(inputs)
     for k in range(2):
         gate[0], gate[1] = below(stream, literals), below(stream, literals)
         gate[2] = below(stream, 4)
-        birth.trees[k] = gate[0] | gate[1] << 16 | gate[2] << 32
+        birth.literals[2 * k], birth.literals[2 * k + 1], birth.kinds[k] = gate[0], gate[1], gate[2]
         a, b = address(inputs, gate[0] >> 1, 0), address(inputs, gate[1] >> 1, 0)
         bits.simulate_gate(address(scratch, 1 + k, 0), a, b, gate, words)
     gate[0], gate[1], gate[2] = 0, 0, below(stream, 4)
-    birth.number, a, b = gate[2], address(scratch, 1, 0), address(scratch, 2, 0)
+    birth.kinds[2], a, b = gate[2], address(scratch, 1, 0), address(scratch, 2, 0)
     bits.simulate_gate(address(scratch, 0, 0), a, b, gate, words)
 
 

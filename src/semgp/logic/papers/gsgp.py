@@ -9,7 +9,13 @@ from semgp.compiled.memory import Array, aligned_zeros
 from semgp.errors import InputError
 from semgp.logic.circuit import Circuit
 from semgp.logic.netlist import Builder, Netlist
-from semgp.logic.papers.breeding import Goal, Population, Settings, advance
+from semgp.logic.papers.breeding import (
+    BOOLEAN_ANCESTOR,
+    BooleanGSGPSettings,
+    Goal,
+    Population,
+    advance,
+)
 from semgp.logic.papers.run import Run
 from semgp.logic.rows import DONT_CARE
 from semgp.logic.specification import Specification
@@ -28,7 +34,7 @@ from semgp.parameters import (
 )
 from semgp.search.budget import Budget
 from semgp.search.gsgp.lineage import living
-from semgp.search.gsgp.records import ANCESTOR, Birth
+from semgp.search.gsgp.records import Birth
 
 MAX_ROWS = 1 << 14  # A mutation mends one row, so the generations grow with the rows.
 _GENERATIONS_A_CALL = 64
@@ -70,7 +76,7 @@ def evolve(
         raise InputError(f"Boolean GSGP takes at most {MAX_ROWS:,} rows; use the default method")
     rates = float(p_crossover), float(p_mutation), int(tournament_size)
     seed = seed_from(random_state)
-    settings = Settings(seed, replacement == "elitist", survivor == "random", *rates)
+    settings = BooleanGSGPSettings(seed, replacement == "elitist", survivor == "random", *rates)
     limit = 1000 + 5 * len(table) if generations is None else generations
     with Budget(max_time) as budget:
         evolving = budget.share(_EVOLVING_SHARE)
@@ -81,7 +87,11 @@ def evolve(
 
 
 def _evolve_outputs(
-    table: TruthTable, settings: Settings, population_size: int, limit: int, budget: Budget
+    table: TruthTable,
+    settings: BooleanGSGPSettings,
+    population_size: int,
+    limit: int,
+    budget: Budget,
 ) -> tuple[Netlist, int, list[tuple[str, int, int]]]:
     """The circuit, its gates if it were written out as trees, and the rows of the history."""
     inputs, on, off, rows = Specification.of(table)
@@ -108,39 +118,40 @@ def _simplified(
 
 
 def _evolve_output(
-    settings: Settings, goal: Goal, size: int, limit: int, budget: Budget
+    settings: BooleanGSGPSettings, goal: Goal, size: int, limit: int, budget: Budget
 ) -> tuple[Array, list[int]]:
     """The winner's ancestry, and the fewest errors of each generation."""
     semantics = aligned_zeros(2, size + 3, len(goal.on), dtype=np.int64)
     even, odd = (Population(each, np.zeros(size), np.zeros(size, np.int64)) for each in semantics)
-    ancestors, errors = np.empty(0, ANCESTOR), list[int]()
+    ancestors, errors = np.empty(0, BOOLEAN_ANCESTOR), list[int]()
     while not errors or (errors[-1] and len(errors) <= limit and not budget.spent()):
         start = len(errors)
         log = np.empty(min(max(_GENERATIONS_A_CALL, start // 64), limit + 1 - start), np.int64)
-        room = np.empty(len(ancestors) + len(log) * size, ANCESTOR)
+        room = np.empty(len(ancestors) + len(log) * size, BOOLEAN_ANCESTOR)
         room[: len(ancestors)] = ancestors
         done, count = advance(settings, goal, (even, odd), start, room, len(ancestors), log)
         errors += log[:done].tolist()
         last = even if len(errors) % 2 else odd
-        ancestors, last.heirs[:] = living(room[:count], last.heirs)
-    return living(ancestors, last.heirs[[last.errors.argmin()]])[0], errors
+        ancestors, last.ancestors[:] = living(room[:count], last.ancestors)
+    return living(ancestors, last.ancestors[[last.errors.argmin()]])[0], errors
 
 
 def _build(ancestry: Array, table: TruthTable, builder: Builder) -> tuple[int, int]:
     """The last ancestor's literal, and its gates if it were written out as a tree."""
     built: list[tuple[int, int]] = []
-    fields = (ancestry[name].tolist() for name in ("birth", "parents", "trees", "number"))
-    for birth, parents, parts, top in zip(*fields, strict=True):
+    names = "birth", "parents", "literals", "kinds", "row", "value"
+    fields = (ancestry[name].tolist() for name in names)
+    for birth, parents, literals, kinds, row, value in zip(*fields, strict=True):
         (first, first_size), (second, second_size) = (
             built[k] if k >= 0 else (0, 0) for k in parents
         )
         if birth == Birth.MUTATION:
-            row = zip(builder.inputs, table.inputs[parts[0]].tolist(), strict=True)
-            minterm = functools.reduce(builder.and_, (x ^ 1 ^ bit for x, bit in row))
-            built.append((builder.mux(minterm, parts[1], first), first_size + len(builder.inputs)))
+            bits = zip(builder.inputs, table.inputs[row].tolist(), strict=True)
+            minterm = functools.reduce(builder.and_, (x ^ 1 ^ bit for x, bit in bits))
+            built.append((builder.mux(minterm, value, first), first_size + len(builder.inputs)))
             continue
-        lower = [builder.gate(2 + (x & 0xFFFF), 2 + (x >> 16 & 0xFFFF), x >> 32) for x in parts]
-        mask = builder.gate(lower[0], lower[1], int(top))
+        a, b, c, d = (builder.inputs[0] + literal for literal in literals)
+        mask = builder.gate(builder.gate(a, b, kinds[0]), builder.gate(c, d, kinds[1]), kinds[2])
         crossed = builder.mux(mask, first, second), first_size + second_size + 9
         built.append((mask, 3) if birth == Birth.TREE else crossed)
     return built[-1]

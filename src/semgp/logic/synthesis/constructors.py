@@ -15,7 +15,7 @@ from semgp.logic.synthesis.arithmetic import add_up, counted_literals, polynomia
 from semgp.logic.synthesis.conditional import grow_construction_set, parity
 from semgp.logic.synthesis.decomposition import Decomposer
 from semgp.logic.synthesis.diagram import diagram_circuit
-from semgp.logic.synthesis.workbench import OutOfTime, Workbench
+from semgp.logic.synthesis.partial_circuit import OutOfTime, PartialCircuit
 from semgp.logic.table import TruthTable
 
 _SAMPLE_ROWS = 8192
@@ -41,21 +41,26 @@ class Constructors:
         """Never fails, and heeds no budget."""
         if (values := self._by_row_number) is not None:
             return polynomial_circuit(values) or diagram_circuit(values, rng)
-        bench, (_, on, off, _) = Workbench(self._specification, math.inf, bool), self._specification
+        circuit = PartialCircuit(self._specification, math.inf, bool)
+        on, off = self._specification.on, self._specification.off
         pairs = zip(on, off, strict=True)
-        return bench.builder.finish(
-            [parity(bench, *pair) or bench.plain_tree(bench.input_nodes, *pair) for pair in pairs]
+        return circuit.builder.finish(
+            [
+                parity(circuit, *pair) or circuit.plain_tree(circuit.input_nodes, *pair)
+                for pair in pairs
+            ]
         )
 
     def repaired(self, netlist: Netlist) -> Netlist:
         """A circuit that is right on most rows, with a tree that flips it on the others."""
-        bench, (_, on, off, _) = Workbench(self._specification, math.inf, bool), self._specification
-        outputs = bench.builder.include(netlist)
+        circuit = PartialCircuit(self._specification, math.inf, bool)
+        on, off = self._specification.on, self._specification.off
+        outputs = circuit.builder.include(netlist)
         for k, literal in enumerate(outputs):
-            wrong = (on[k] & ~bench.signal(literal)) | (off[k] & bench.signal(literal))
-            flip = bench.plain_tree(bench.input_nodes, wrong, (on[k] | off[k]) & ~wrong)
-            outputs[k] = bench.builder.xor(literal, flip)
-        return bench.builder.finish(outputs)
+            wrong = (on[k] & ~circuit.signal(literal)) | (off[k] & circuit.signal(literal))
+            flip = circuit.plain_tree(circuit.input_nodes, wrong, (on[k] | off[k]) & ~wrong)
+            outputs[k] = circuit.builder.xor(literal, flip)
+        return circuit.builder.finish(outputs)
 
     def build(
         self, turn: int, allowance: float, must_stop: Callable[[], bool], rng: np.random.Generator
@@ -66,43 +71,45 @@ class Constructors:
         """
         rows, work = np.arange(min(len(self._table), _SAMPLE_ROWS)), 0.0
         for _ in range(_CORRECTIONS):
-            bench = Workbench(Specification.of(self._table, rows), allowance - work, must_stop)
+            circuit = PartialCircuit(
+                Specification.of(self._table, rows), allowance - work, must_stop
+            )
             try:
                 netlist = self._decompose(
-                    bench, Way(turn % len(Way)), 0.6 * (allowance - work), rng
+                    circuit, Way(turn % len(Way)), 0.6 * (allowance - work), rng
                 )
             except OutOfTime:
-                return None, work + bench.work
-            wrong, work = self._specification.wrong_rows(netlist), work + bench.work
+                return None, work + circuit.work
+            wrong, work = self._specification.wrong_rows(netlist), work + circuit.work
             if not len(wrong):
                 return netlist, work
             rows = np.append(rows, wrong[:_SAMPLE_ROWS])
         return None, work
 
     def _decompose(
-        self, bench: Workbench, way: Way, work: float, rng: np.random.Generator
+        self, circuit: PartialCircuit, way: Way, work: float, rng: np.random.Generator
     ) -> Netlist:
-        _, on, off, _ = bench.specification
-        members, outputs = rng.permutation(bench.input_nodes).tolist(), [0] * len(on)
-        decomposer = Decomposer(bench, members, way == Way.PEEL, rng)
+        on, off = circuit.specification.on, circuit.specification.off
+        members, outputs = rng.permutation(circuit.input_nodes).tolist(), [0] * len(on)
+        decomposer = Decomposer(circuit, members, way == Way.PEEL, rng)
         # Simple outputs first, as the others can often build on them.
         costs = [
-            bench.tree_cost(np.array(members), *pair, 200) * rng.uniform(1, 1.5)
+            circuit.tree_cost(np.array(members), *pair, 200) * rng.uniform(1, 1.5)
             for pair in zip(on, off, strict=True)
         ]
         for k in np.argsort(costs, kind="stable").tolist():
-            literal = parity(bench, on[k], off[k])
+            literal = parity(circuit, on[k], off[k])
             counted = self._counted[k] if literal is None else None
             if counted and (way != Way.PEEL or rng.random() < 0.5):
                 # Several outputs can share their adders only if they count in the same order.
                 counted = rng.permutation(counted).tolist() if len(on) == 1 else counted
-                literal = _from_count(bench, counted, on[k], off[k], rng)
+                literal = _from_count(circuit, counted, on[k], off[k], rng)
             if literal is None and way == Way.CONDITIONAL:
-                grow_construction_set(bench, members, on[k], off[k], work / len(on), rng)
+                grow_construction_set(circuit, members, on[k], off[k], work / len(on), rng)
             outputs[k] = decomposer.solve(on[k], off[k]) if literal is None else literal
             if way == Way.CONDITIONAL and outputs[k] >> 1 not in (0, *members):
                 members.append(outputs[k] >> 1)
-        return bench.builder.finish(outputs)
+        return circuit.builder.finish(outputs)
 
     @functools.cached_property
     def _counted(self) -> list[list[int] | None]:
@@ -121,8 +128,8 @@ class Constructors:
 
 
 def _from_count(
-    bench: Workbench, literals: list[int], on: Array, off: Array, rng: np.random.Generator
+    circuit: PartialCircuit, literals: list[int], on: Array, off: Array, rng: np.random.Generator
 ) -> int:
     """The target as a function of how many of the literals are 1."""
-    count = add_up(bench.builder, [(each, 1) for each in literals], len(literals).bit_length())
-    return Decomposer(bench, [bit >> 1 for bit in count], False, rng).solve(on, off)
+    count = add_up(circuit.builder, [(each, 1) for each in literals], len(literals).bit_length())
+    return Decomposer(circuit, [bit >> 1 for bit in count], False, rng).solve(on, off)

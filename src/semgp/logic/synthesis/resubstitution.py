@@ -18,8 +18,9 @@ from semgp.logic.netlist import AND, NEGATED, XOR
 NONE = 1 << 40  # The price of an answer that was not found.
 PRICE_UNIT = 256  # Prices count gates in this unit; the rest is for breaking ties.
 ON, OFF, ZEROS, _CARE, _TRIAL, SPARE_ROWS = range(6)
+_KEY, _NEXT = range(2)  # The columns of `chain`.
 _MOST_COVERS = 24
-_MOST_TWINS = 4
+_MOST_MATCHES = 4
 
 
 class Finder(NamedTuple):
@@ -30,7 +31,8 @@ class Finder(NamedTuple):
     rows: Array
     """The rows that must be 1 and 0, and scratch."""
     covers: Array
-    """Literals that are 1 on all the ON rows, then likewise for OFF. Each ends in its length."""
+    """Literals that are 1 on all the ON rows, then likewise for OFF."""
+    cover_counts: Array
     buckets: Array
     chain: Array
 
@@ -42,6 +44,7 @@ class Finder(NamedTuple):
             prices=np.zeros(nodes, np.int64),
             rows=aligned_zeros(SPARE_ROWS + 2, words, dtype=np.int64),
             covers=np.zeros((2, nodes + 1), np.int64),
+            cover_counts=np.zeros(2, np.int64),
             buckets=np.zeros(4 << nodes.bit_length(), np.int32),
             chain=np.zeros((nodes + 1, 2), np.int64),
         )
@@ -78,8 +81,8 @@ def find_wire(finder: Finder, count: int, stream: Array) -> int:
     for k in range(count):
         node = finder.divisors[k]
         flags = all_overlaps(address(finder.signals, node, 0), finder.rows)
-        covers[0, ons] = 2 * node + (flags & ON_AT_1 == 0)
-        covers[1, offs] = 2 * node + (flags & OFF_AT_1 == 0)
+        covers[ON, ons] = 2 * node + (flags & ON_AT_1 == 0)
+        covers[OFF, offs] = 2 * node + (flags & OFF_AT_1 == 0)
         # A constant on the rows that matter covers both sides, and helps with neither.
         is_useful = (flags != ON_AT_1 | OFF_AT_1) & (flags != ON_AT_0 | OFF_AT_0)
         ons += is_useful & (flags & 3 != ON_AT_1 | ON_AT_0)
@@ -88,7 +91,7 @@ def find_wire(finder: Finder, count: int, stream: Array) -> int:
             price = _price(finder, 2 * node, 0, stream)
             if price < best:
                 best, wire = price, 2 * node + (flags & ON_AT_1 == 0)
-    covers[0, -1], covers[1, -1] = ons, offs
+    finder.cover_counts[ON], finder.cover_counts[OFF] = ons, offs
     return wire
 
 
@@ -120,7 +123,7 @@ def _find_and(
 ) -> int:
     """Two covers of one side that are never both 1 on the other."""
     covers, words = finder.covers[side], finder.rows.shape[1]
-    others, total = address(finder.rows, OFF - side, 0), covers[-1]
+    others, total = address(finder.rows, OFF - side, 0), finder.cover_counts[side]
     for k in range(_MOST_COVERS if total > _MOST_COVERS else 0):
         pick = k + below(stream, total - k)
         covers[k], covers[pick] = covers[pick], covers[k]
@@ -151,8 +154,8 @@ def _find_xor(finder: Finder, count: int, avoid: Array, gate: Array, stream: Arr
         own = bits.fingerprint(address(finder.signals, node, 0), care, hashed)
         needed = min(own ^ wanted, own ^ wanted ^ flip)
         entry, tries = buckets[_slot(needed, mask)], 0
-        while entry and tries < _MOST_TWINS:
-            if chain[entry, 0] == needed:
+        while entry and tries < _MOST_MATCHES:
+            if chain[entry, _KEY] == needed:
                 other, tries = finder.divisors[entry - 1], tries + 1
                 a, b = address(finder.signals, node, 0), address(finder.signals, other, 0)
                 bits.simulate_gate(trial, a, b, pair, words)
@@ -160,9 +163,9 @@ def _find_xor(finder: Finder, count: int, avoid: Array, gate: Array, stream: Arr
                 if _separates(flags):
                     kind = XOR + NEGATED * (flags & ON_AT_1 == 0)
                     best = _propose(finder, 2 * node, 2 * other, kind, avoid, gate, best, stream)
-            entry = chain[entry, 1]
+            entry = chain[entry, _NEXT]
         key = min(own, own ^ flip)
-        chain[k + 1, 0], chain[k + 1, 1] = key, buckets[_slot(key, mask)]
+        chain[k + 1, _KEY], chain[k + 1, _NEXT] = key, buckets[_slot(key, mask)]
         buckets[_slot(key, mask)] = k + 1
     return best
 

@@ -223,13 +223,14 @@ def _rewrite(
 def _peel(walker: Walker, old: Array, count: int, outer: Array, stream: Array) -> None:
     """Choose the outer gate and one of its operands, and set the rows for the other."""
     finder, gates = walker.finder, walker.now.gates
-    rows, covers, words = finder.rows, finder.covers, finder.rows.shape[1]
+    rows, words = finder.rows, finder.rows.shape[1]
+    covers, counts = finder.covers, finder.cover_counts
     on, off, zeros = address(rows, ON, 0), address(rows, OFF, 0), address(rows, ZEROS, 0)
-    saved, total = address(rows, _SAVED, 0), covers[0, -1] + covers[1, -1]
+    saved, total = address(rows, _SAVED, 0), counts[ON] + counts[OFF]
     if total and uniform(stream) < 0.35:
         pick = below(stream, total)
-        side = int(pick >= covers[0, -1])
-        outer[0], outer[2] = covers[side, pick - side * covers[0, -1]], AND + side * NEGATED
+        side = int(pick >= counts[ON])
+        outer[0], outer[2] = covers[side, pick - side * counts[ON]], AND + side * NEGATED
         signal = address(finder.signals, outer[0] >> 1, 0)
         bits.choose(saved, signal, -(outer[0] & 1), on if side else off, zeros, words)
         bits.choose(on, zeros, -side, off, on, words)

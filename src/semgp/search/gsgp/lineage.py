@@ -8,35 +8,39 @@ from semgp.expr.compose import set_constant, set_node
 from semgp.expr.graph import NODE, Graph
 from semgp.expr.operators import Op
 from semgp.search.gsgp.planning import tree_shape
-from semgp.search.gsgp.records import Birth, Settings
+from semgp.search.gsgp.records import Birth, GSGPSettings
 from semgp.search.trees import capacity, grow
 
 _NODES_A_BIRTH = 6
 
 
-def living(ancestors: Array, heirs: Array) -> tuple[Array, Array]:
-    """Only the ancestry of the heirs, and their places in it."""
+def living(ancestors: Array, individuals: Array) -> tuple[Array, Array]:
+    """Only the ancestry of `individuals`, which are places in it, and their new places."""
     alive = np.zeros(len(ancestors), np.bool_)
-    alive[heirs] = True
+    alive[individuals] = True
     _mark_parents(ancestors, alive)
     places = np.append(np.cumsum(alive) - 1, -1)
     kept = ancestors.compress(alive)
     kept["parents"] = places[kept["parents"]]
-    return kept, places[heirs]
+    return kept, places[individuals]
 
 
-def unfold(settings: Settings, leaf_sizes: Array, ancestors: Array, heirs: Array) -> Graph:
-    """A graph with an output for each heir, which repeats the search's arithmetic to the bit."""
-    ancestors, heirs = living(ancestors, heirs)
+def unfold(
+    settings: GSGPSettings, leaf_sizes: Array, ancestors: Array, individuals: Array
+) -> Graph:
+    """A graph with an output for each individual. It repeats the search's arithmetic exactly."""
+    ancestors, individuals = living(ancestors, individuals)
     nodes, count, roots = _grow_trees(settings, leaf_sizes, ancestors)
     places = np.empty(len(ancestors), np.int64)
     count = _write_births(ancestors, roots, nodes, count, places)
-    return Graph(nodes[:count], places[heirs])
+    return Graph(nodes[:count], places[individuals])
 
 
-def fold_convex(settings: Settings, leaf_sizes: Array, ancestors: Array, heir: int) -> Graph:
+def fold_convex(
+    settings: GSGPSettings, leaf_sizes: Array, ancestors: Array, individual: int
+) -> Graph:
     """Under convex crossover an individual is a weighted sum of trees: one term for each."""
-    ancestors, _ = living(ancestors, np.array([heir]))
+    ancestors, _ = living(ancestors, np.array([individual]))
     nodes, count, roots = _grow_trees(settings, leaf_sizes, ancestors)
     weights = np.zeros(count)
     _weigh_trees(ancestors, roots, np.zeros(len(ancestors)), weights)
@@ -45,12 +49,12 @@ def fold_convex(settings: Settings, leaf_sizes: Array, ancestors: Array, heir: i
 
 
 def _grow_trees(
-    settings: Settings, leaf_sizes: Array, ancestors: Array
+    settings: GSGPSettings, leaf_sizes: Array, ancestors: Array
 ) -> tuple[Array, int, Array]:
     """Each distinct tree once, with room to spare; the nodes used; and each ancestor's roots."""
     keys, users, inverse = np.unique(ancestors["trees"], return_index=True, return_inverse=True)
     owners = ancestors.take(users // 2)
-    slots = np.where(owners["birth"] == Birth.TREE, owners["number"], -1).astype(np.int64)
+    slots = np.where(owners["birth"] == Birth.TREE, owners["start_slot"], -1).astype(np.int64)
     draft = np.empty(capacity(settings.max_depth), NODE)
     roots = np.empty(len(keys), np.int64)
     count = _write_trees(settings, leaf_sizes, keys, slots, draft, draft[:0], roots)
@@ -69,7 +73,7 @@ def _mark_parents(ancestors: Array, alive: Array) -> None:
 
 @kernel
 def _write_trees(
-    settings: Settings,
+    settings: GSGPSettings,
     leaf_sizes: Array,
     keys: Array,
     slots: Array,
@@ -114,13 +118,13 @@ def _write_births(ancestors: Array, roots: Array, nodes: Array, count: int, plac
         birth, tree = ancestors[k], roots[k, 0]
         first, second = places[birth.parents[0]], places[birth.parents[1]]
         if birth.birth == Birth.MUTATION:  # first + step*(tree - other)
-            count = set_constant(nodes, count, birth.number)
+            count = set_constant(nodes, count, birth.coefficient)
             count = _join(nodes, count, Op.SUB, tree, roots[k, 1])
             count = _join(nodes, count, Op.MUL, count - 2, count - 1)
             count = _join(nodes, count, Op.ADD, first, count - 1)
         elif birth.birth == Birth.CROSSOVER:  # first*tree + (1 - tree)*second
             if tree < 0:
-                tree, count = count, set_constant(nodes, count, birth.number)
+                tree, count = count, set_constant(nodes, count, birth.coefficient)
             count = _join(nodes, count, Op.MUL, first, tree)
             count = set_constant(nodes, count, 1.0)
             count = _join(nodes, count, Op.SUB, count - 1, tree)
@@ -138,12 +142,12 @@ def _weigh_trees(ancestors: Array, roots: Array, shares: Array, weights: Array) 
         if birth.birth == Birth.TREE:
             weights[roots[k, 0]] += share
         elif birth.birth == Birth.CROSSOVER:
-            shares[birth.parents[0]] += share * birth.number
-            shares[birth.parents[1]] += share * (1 - birth.number)
+            shares[birth.parents[0]] += share * birth.coefficient
+            shares[birth.parents[1]] += share * (1 - birth.coefficient)
         else:
             shares[birth.parents[0]] += share
-            weights[roots[k, 0]] += share * birth.number
-            weights[roots[k, 1]] -= share * birth.number
+            weights[roots[k, 0]] += share * birth.coefficient
+            weights[roots[k, 1]] -= share * birth.coefficient
 
 
 @kernel

@@ -6,7 +6,7 @@ from semgp.compiled.jit import compiled, inlined, kernel
 from semgp.compiled.memory import Array, Record, on_stack
 from semgp.compiled.streams import below, subkey, uniform
 from semgp.expr.operators import Op
-from semgp.search.gsgp.records import Birth, Settings
+from semgp.search.gsgp.records import Birth, GSGPSettings
 from semgp.search.survival import first_parent, tournament
 from semgp.search.trees import Shape, grow, ramped_shape
 
@@ -14,10 +14,10 @@ _POOL = -1  # In place of a generation number.
 
 
 @inlined
-def tree_shape(settings: Settings, starting_slot: int) -> Shape:
+def tree_shape(settings: GSGPSettings, start_slot: int) -> Shape:
     """The shape of a first individual or, for a slot of -1, of an operator's random tree."""
-    if starting_slot >= 0:
-        return ramped_shape(starting_slot, settings.max_depth, settings.start_squash)
+    if start_slot >= 0:
+        return ramped_shape(start_slot, settings.max_depth, settings.start_squash)
     return Shape(settings.max_depth, False, Op.LOGISTIC.value)
 
 
@@ -30,12 +30,12 @@ def mark_taken(population: Array, taken: Array) -> None:
 
 
 @kernel
-def plan_trees(settings: Settings, leaf_sizes: Array, offspring: Array, nodes: Array) -> None:
+def plan_trees(settings: GSGPSettings, leaf_sizes: Array, offspring: Array, nodes: Array) -> None:
     """The first individuals, followed by the pool's trees."""
     root = len(nodes) - 1
     for slot in range(len(offspring)):
         child, pooled = offspring[slot], slot - settings.population_size
-        child.birth, child.number = Birth.TREE.value, slot
+        child.birth = Birth.TREE.value
         child.row = slot if pooled < 0 else slot + settings.population_size
         child.parents[0] = child.parents[1] = child.trees[1] = child.pool_rows[0] = -1
         child.trees[0] = subkey(subkey(settings.seed, 0 if pooled < 0 else _POOL), slot)
@@ -46,7 +46,7 @@ def plan_trees(settings: Settings, leaf_sizes: Array, offspring: Array, nodes: A
 
 @kernel
 def plan_generation(
-    settings: Settings,
+    settings: GSGPSettings,
     generation: int,
     population: Array,
     pool: Array,
@@ -83,7 +83,7 @@ def plan_generation(
 
 @compiled
 def _choose_birth(
-    settings: Settings, child: Record, losses: Array, slot: int, stream: Array
+    settings: GSGPSettings, child: Record, losses: Array, slot: int, stream: Array
 ) -> int:
     """Choose the operator and the parents. Return how many random trees are needed."""
     child.parents[0] = first_parent(losses, slot, settings.tournament_size, stream)
@@ -93,9 +93,9 @@ def _choose_birth(
         child.birth = Birth.COPY.value
         return 0
     if draw >= settings.p_crossover:
-        child.birth, child.number, child.added_size = Birth.MUTATION.value, settings.step, 4
+        child.birth, child.coefficient, child.added_size = Birth.MUTATION.value, settings.step, 4
         return 2
-    child.birth, child.number = Birth.CROSSOVER.value, uniform(stream)
+    child.birth, child.coefficient = Birth.CROSSOVER.value, uniform(stream)
     child.parents[1] = tournament(losses, settings.tournament_size, stream)
     child.added_size = 7 if settings.convex else 5
     return 0 if settings.convex else 1

@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 
-class Settings(NamedTuple):
-    """SLIM leaves those with defaults as they are."""
+class GSGPSettings(NamedTuple):
+    """What the kernels need of a run's parameters. SLIM leaves those with defaults as they are."""
 
     seed: int
     population_size: int
@@ -35,11 +35,13 @@ class Birth(IntEnum):
     MUTATION = 3
 
 
-# One step of ancestry. `number` is the mutation step, or the first parent's convex share.
-# `parents` are earlier records, and `trees` the keys of random trees; -1 where there is none.
-# A first individual is a single tree, whose shape follows from its slot, kept in `number`.
+# One step of ancestry. `parents` are earlier records, and `trees` the keys of random trees; -1
+# where there is none. `coefficient` is the mutation step, or the first parent's convex share. A
+# first individual is a single tree, whose shape follows from its `start_slot`.
 ANCESTOR = np.dtype(
-    [("birth", np.int64), ("parents", np.int64, 2), ("trees", np.int64, 2), ("number", np.float64)]
+    [(name, np.int32) for name in ("birth", "start_slot")]
+    + [(name, np.int64, 2) for name in ("parents", "trees")]
+    + [("coefficient", np.float64)]
 )
 
 # `row` is where its semantics lie. Copies share a row.
@@ -49,8 +51,9 @@ INDIVIDUAL = np.dtype(
 
 # An offspring to be. `parents` are slots of the population. A fresh tree lies from `first` to
 # `root` in the generation's nodes; a pooled tree has no nodes and lies in `pool_rows`.
+# `removed_block` is for SLIM: the place in its parent of the block that deflating takes out.
 OFFSPRING = np.dtype(
-    [(name, np.int64) for name in ("birth", "row", "added_size")]
+    [(name, np.int64) for name in ("birth", "row", "added_size", "removed_block")]
     + [(name, np.int64, 2) for name in ("parents", "trees", "first", "root", "pool_rows")]
-    + [(name, np.float64) for name in ("number", "loss", "test_loss")]
+    + [(name, np.float64) for name in ("coefficient", "loss", "test_loss")]
 )

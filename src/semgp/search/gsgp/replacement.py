@@ -4,15 +4,15 @@ import math
 
 from semgp.compiled.jit import compiled, kernel
 from semgp.compiled.memory import Array, Record
-from semgp.search.gsgp.records import Birth, Settings
-from semgp.search.gsgp.variation import Blocks, add_up
+from semgp.search.gsgp.records import Birth, GSGPSettings
+from semgp.search.gsgp.variation import LOSS, Blocks, add_up
 from semgp.search.sizes import add_sizes, sum_sizes
 from semgp.search.survival import fittest, improves, survivor
 
 
 @kernel
 def replace(
-    settings: Settings,
+    settings: GSGPSettings,
     blocks: Blocks,
     offspring: Array,
     populations: tuple[Array, Array],
@@ -24,7 +24,7 @@ def replace(
 
     Returns the new count, the best slot, and the success rates of crossover and of mutation.
     """
-    old, new = populations
+    (old, new), (old_sizes, new_sizes) = populations, sizes
     losses = old["loss"]
     crossovers = mutations = good_crossovers = good_mutations = 0
     for slot in range(len(new)):
@@ -41,30 +41,30 @@ def replace(
             good_mutations += better and child.birth == Birth.MUTATION
             enters = better or child.birth == Birth.TREE or not settings.elitist
         if enters:
-            _record(child, old, ancestors[count])
+            _record(child, slot, old, ancestors[count])
             entrant = new[slot]
             entrant.ancestor, entrant.row = count, child.row
             entrant.loss, entrant.test_loss = child.loss, child.test_loss
-            add_sizes(sizes[1], slot, sizes[0], first, second, child.added_size)
+            add_sizes(new_sizes, slot, old_sizes, first, second, child.added_size)
             count += 1
         else:
             kept = survivor(losses, first, other, settings.random_survivor)
             new[slot] = old[kept]
-            add_sizes(sizes[1], slot, sizes[0], kept, -1, 0)
-    sum_sizes(sizes[1])
+            add_sizes(new_sizes, slot, old_sizes, kept, -1, 0)
+    sum_sizes(new_sizes)
     return count, fittest(new["loss"]), good_crossovers / crossovers, good_mutations / mutations
 
 
 @compiled
 def _score(child: Record, blocks: Blocks, slot: int) -> None:
-    loss = add_up(blocks, 0, blocks.training, slot, 0)
+    loss = add_up(blocks, 0, blocks.training, slot, LOSS)
     child.loss = math.inf if math.isnan(loss) else loss
-    child.test_loss = add_up(blocks, blocks.training, len(blocks.sums), slot, 0)
+    child.test_loss = add_up(blocks, blocks.training, len(blocks.sums), slot, LOSS)
 
 
 @compiled
-def _record(child: Record, population: Array, ancestor: Record) -> None:
-    ancestor.birth, ancestor.number = child.birth, child.number
+def _record(child: Record, slot: int, population: Array, ancestor: Record) -> None:
+    ancestor.birth, ancestor.start_slot, ancestor.coefficient = child.birth, slot, child.coefficient
     for k in range(2):
         ancestor.parents[k] = population[child.parents[k]].ancestor if child.parents[k] >= 0 else -1
         ancestor.trees[k] = child.trees[k]

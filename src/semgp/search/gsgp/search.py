@@ -14,7 +14,7 @@ from semgp.fitting.problem import Problem, loss_of
 from semgp.search import sizes, trees
 from semgp.search.budget import Budget
 from semgp.search.gsgp import lineage, planning, variation
-from semgp.search.gsgp.records import ANCESTOR, INDIVIDUAL, OFFSPRING, Settings
+from semgp.search.gsgp.records import ANCESTOR, INDIVIDUAL, OFFSPRING, GSGPSettings
 from semgp.search.gsgp.replacement import replace
 from semgp.search.history import Generation
 from semgp.search.loop import State, sweep
@@ -27,7 +27,12 @@ _SECONDS_AN_ANCESTOR, _TOLERATED_SECONDS = 4e-6, 0.3
 
 class GSGP:
     def __init__(
-        self, settings: Settings, problem: Problem, test: Problem | None, budget: Budget, team: Team
+        self,
+        settings: GSGPSettings,
+        problem: Problem,
+        test: Problem | None,
+        budget: Budget,
+        team: Team,
     ) -> None:
         self.history: list[Generation] = []
         self._settings, self._budget, self._team = settings, budget, team
@@ -72,17 +77,17 @@ class GSGP:
 
     def best(self) -> Graph:
         """The best individual ever seen, which the elite slot has kept alive."""
-        heir = self._population["ancestor"][self._population["loss"].argmin()]
+        individual = self._population["ancestor"][self._population["loss"].argmin()]
         ancestry = self._settings, self._problem.leaf_sizes, self._ancestors[: self._ancestor_count]
         if self._settings.convex:
-            return lineage.fold_convex(*ancestry, heir)
-        return lineage.unfold(*ancestry, np.array([heir]))
+            return lineage.fold_convex(*ancestry, individual)
+        return lineage.unfold(*ancestry, np.array([individual]))
 
     def snapshot(self) -> State:
         """Semantics are left out: the ancestry gives them back."""
-        ancestors, heirs = self._living()
+        ancestors, individuals = self._living()
         population = self._population.copy()
-        population["ancestor"] = heirs
+        population["ancestor"] = individuals
         return {
             "ancestors": ancestors,
             "population": population,
@@ -104,8 +109,8 @@ class GSGP:
 
     def _recover_semantics(self, state: State) -> None:
         problem, blocks = self._problem, self._blocks
-        heirs = self._population["ancestor"]
-        graph = lineage.unfold(self._settings, problem.leaf_sizes, state["ancestors"], heirs)
+        individuals = self._population["ancestor"]
+        graph = lineage.unfold(self._settings, problem.leaf_sizes, state["ancestors"], individuals)
         program, spans = Program(graph), itertools.pairwise(blocks.starts)
         for rows, (start, end) in zip(blocks.semantics, spans, strict=True):
             rows[self._population["row"], : end - start] = program(problem.inputs[:, start:end].T)
@@ -122,14 +127,19 @@ class GSGP:
             self._keep(*self._living())
         populations = self._population, self._next_population
         both_sizes = self._sizes, self._next_sizes
-        brood = self._settings, self._blocks, self._offspring
         self._ancestor_count, slot, *success = replace(
-            *brood, populations, both_sizes, self._ancestors, self._ancestor_count
+            self._settings,
+            self._blocks,
+            self._offspring,
+            populations,
+            both_sizes,
+            self._ancestors,
+            self._ancestor_count,
         )
         self._next_population, self._population = populations
         size, total = (sizes.as_integer(self._next_sizes[row]) for row in (slot, -1))
         self._next_sizes, self._sizes = (sizes.with_headroom(each, total) for each in both_sizes)
-        *_, loss, test_loss = self._population.item(slot)
+        loss, test_loss = (self._population[name].item(slot) for name in ("loss", "test_loss"))
         self.history.append(
             Generation(loss, test_loss, size, total, len(self._population), *success)
         )
@@ -137,15 +147,15 @@ class GSGP:
     def _living(self) -> tuple[Array, Array]:
         return lineage.living(self._ancestors[: self._ancestor_count], self._population["ancestor"])
 
-    def _keep(self, ancestors: Array, heirs: Array) -> None:
+    def _keep(self, ancestors: Array, individuals: Array) -> None:
         self._ancestor_count = len(ancestors)
-        self._ancestors = np.empty(2 * len(ancestors) + 64 * len(heirs), ANCESTOR)
+        self._ancestors = np.empty(2 * len(ancestors) + 64 * len(individuals), ANCESTOR)
         self._ancestors[: len(ancestors)] = ancestors
-        self._population["ancestor"] = heirs
+        self._population["ancestor"] = individuals
 
 
 def _lay_out(
-    settings: Settings, problem: Problem, test: Problem | None, threads: int
+    settings: GSGPSettings, problem: Problem, test: Problem | None, threads: int
 ) -> tuple[Problem, variation.Blocks]:
     """Cut the rows into blocks. The cut ignores the threads, to keep the bits."""
     rows = problem.inputs.shape[1]
@@ -154,8 +164,8 @@ def _lay_out(
     starts = [*range(0, rows, width), rows]
     training = len(starts) - 1
     if test is not None:
-        inputs, labels = (np.hstack(pair) for pair in zip(problem[:2], test[:2], strict=True))
-        problem = problem._replace(inputs=inputs, labels=labels)
+        inputs = np.hstack([problem.inputs, test.inputs])
+        problem = problem._replace(inputs=inputs, labels=np.hstack([problem.labels, test.labels]))
         starts += [*range(rows + width, inputs.shape[1], width), inputs.shape[1]]
     planned = settings.population_size + settings.tree_pool
     return problem, variation.Blocks(

@@ -18,6 +18,7 @@ from semgp.search.gsgp.records import Birth
 
 _CACHED_CELLS = 1 << 21  # Semantics of more cells than this mostly lie in main memory.
 _PIECES, _CACHE_LINE_ROWS = 4, 8
+LOSS, SLOPE, CURVATURE = 0, 0, 1  # A mutant's loss replaces its slope once the step is taken.
 
 
 class Blocks(NamedTuple):
@@ -29,7 +30,7 @@ class Blocks(NamedTuple):
     """Where each block starts in the problem, and where the last one ends."""
     training: int
     sums: Array
-    """sums[block, offspring]: a loss, or the two terms of a Newton step."""
+    """sums[block, offspring]: a `LOSS`, or the `SLOPE` and `CURVATURE` of a Newton step."""
     scratch: Array
     """One for each thread."""
 
@@ -122,10 +123,12 @@ def breed(
                 other = _tree(child, 1, block, parent)
                 if optimal_step:
                     _subtract(out, tree.row, other.row, count)
-                    sums[slot, 0], sums[slot, 1] = newton_terms(parent, out, goal, count)
+                    sums[slot, SLOPE], sums[slot, CURVATURE] = newton_terms(
+                        parent, out, goal, count
+                    )
                     continue
-                _mutate(out, parent, child.number, tree.row, other.row, count)
-            sums[slot, 0] = total_loss(Operand(out, 1.0, 0.0), goal, count)
+                _mutate(out, parent, child.coefficient, tree.row, other.row, count)
+            sums[slot, LOSS] = total_loss(Operand(out, 1.0, 0.0), goal, count)
         place = finish_and_claim(tickets)
 
 
@@ -133,9 +136,9 @@ def breed(
 def choose_steps(blocks: Blocks, offspring: Array, limit: float) -> None:
     for slot in range(len(offspring)):
         if offspring[slot].birth == Birth.MUTATION:
-            stiffness = add_up(blocks, 0, blocks.training, slot, 1)
-            step = add_up(blocks, 0, blocks.training, slot, 0) / stiffness
-            offspring[slot].number = min(max(step, -limit), limit) if abs(step) > 0 else 0.0
+            curvature = add_up(blocks, 0, blocks.training, slot, CURVATURE)
+            step = add_up(blocks, 0, blocks.training, slot, SLOPE) / curvature
+            offspring[slot].coefficient = min(max(step, -limit), limit) if abs(step) > 0 else 0.0
 
 
 @kernel
@@ -152,8 +155,8 @@ def take_steps(
             child = offspring[slot]
             if child.birth == Birth.MUTATION:
                 out, parent = address(rows, child.row, 0), parent_row(rows, population, child, 0)
-                loss = take_step(out, parent, child.number, blocks.scratch[0], goal, count)
-                blocks.sums[block, slot, 0] = loss
+                loss = take_step(out, parent, child.coefficient, blocks.scratch[0], goal, count)
+                blocks.sums[block, slot, LOSS] = loss
         task = finish_and_claim(tickets)
 
 
@@ -183,7 +186,7 @@ def parent_row(rows: Array, population: Array, child: Record, which: int) -> Add
 @inlined
 def _tree(child: Record, which: int, block: Block, needed: Address) -> Operand:
     if child.trees[which] < 0:  # Convex crossover: one number for all rows.
-        return Operand(address(block.scratch, 0, 0), 0.0, child.number)
+        return Operand(address(block.scratch, 0, 0), 0.0, child.coefficient)
     if child.pool_rows[which] >= 0:
         return Operand(address(block.rows, child.pool_rows[which], 0), 1.0, 0.0)
     return run_tree(child, which, block, (needed,))

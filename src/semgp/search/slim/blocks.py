@@ -14,10 +14,9 @@ from semgp.compiled.streams import subkey
 from semgp.expr.compose import set_constant, set_node
 from semgp.expr.operators import Op
 from semgp.search.gsgp.planning import tree_shape
-from semgp.search.gsgp.records import Settings
+from semgp.search.gsgp.records import GSGPSettings
 from semgp.search.trees import BARE, Shape, grow
 
-# The first tree keeps its starting slot in `step`.
 BLOCK = np.dtype([("key", np.int64), ("step", np.float64)])
 _AT_ONCE = 8  # The most nodes that a block needs besides its trees.
 
@@ -26,6 +25,16 @@ class Squash(IntEnum):
     SIG2 = 0
     SIG1 = 1
     ABS = 2
+
+
+class BlockLists(NamedTuple):
+    """Every individual's list. Its first entry is the first tree, which has a key but no step."""
+
+    blocks: Array
+    """blocks[slot, place]"""
+    lengths: Array
+    start_slots: Array
+    """Each first tree's slot in generation 0, from which its shape follows."""
 
 
 class Variant(NamedTuple):
@@ -67,10 +76,17 @@ def _then(nodes: Array, place: int, op: Op, left: int, right: int) -> int:
 
 @kernel
 def write_individual(
-    settings: Settings, variant: Variant, leaf_sizes: Array, blocks: Array, room: int, nodes: Array
+    settings: GSGPSettings,
+    variant: Variant,
+    leaf_sizes: Array,
+    lists: BlockLists,
+    slot: int,
+    room: int,
+    nodes: Array,
 ) -> int:
     """Each block takes `room` nodes, of which the unused stay constants. Return the root."""
-    shape = tree_shape(settings, int(blocks[0].step))
+    blocks = lists.blocks[slot, : lists.lengths[slot]]
+    shape = tree_shape(settings, lists.start_slots[slot])
     total = room - 1
     grow(nodes, total, 0, blocks[0].key, shape, leaf_sizes)
     for k in range(1, len(blocks)):

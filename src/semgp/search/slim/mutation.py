@@ -12,29 +12,38 @@ from semgp.expr.evaluate import Operand, write_out
 from semgp.fitting.losses import newton_terms
 from semgp.fitting.problem import Problem, goal_at
 from semgp.search.gsgp.planning import mark_taken
-from semgp.search.gsgp.records import Birth, Settings
-from semgp.search.gsgp.variation import Blocks, block_at, parent_row, run_tree, take_step
-from semgp.search.slim.blocks import Variant, write_block
+from semgp.search.gsgp.records import Birth, GSGPSettings
+from semgp.search.gsgp.variation import (
+    CURVATURE,
+    LOSS,
+    SLOPE,
+    Blocks,
+    block_at,
+    parent_row,
+    run_tree,
+    take_step,
+)
+from semgp.search.slim.blocks import BlockLists, Variant, write_block
 from semgp.search.survival import first_parent
 
-# An offspring's `trees` are its block's key, and the block's place in its parent or INFLATES.
-INFLATES = -1
+INFLATES = -1  # As an offspring's `removed_block`: none.
 
 
 @kernel
 def plan(
-    settings: Settings,
+    settings: GSGPSettings,
     variant: Variant,
     generation: int,
     population: Array,
-    lists: tuple[Array, Array],
+    lists: BlockLists,
     leaf_sizes: Array,
     offspring: Array,
     nodes: Array,
     taken: Array,
 ) -> None:
-    """`lists` are everyone's blocks, and how many each has."""
-    stream, losses, (blocks, lengths) = on_stack(1, np.uint64), population["loss"], lists
+    """Choose each offspring's parent and block. Its first tree key is the block's key."""
+    stream, losses = on_stack(1, np.uint64), population["loss"]
+    blocks, lengths = lists.blocks, lists.lengths
     mark_taken(population, taken)
     top, row = len(nodes) - 1, 0
     for slot in range(len(offspring)):
@@ -44,12 +53,12 @@ def plan(
         child.parents[0], child.parents[1], child.birth = parent, -1, Birth.COPY.value
         if slot == 0 or not (inflates or lengths[parent] > 1):
             continue
-        child.trees[0], child.trees[1] = subkey(stream[0], 0), INFLATES
-        child.birth, child.number = Birth.MUTATION.value, settings.step * uniform(stream)
+        child.trees[0], child.removed_block = subkey(stream[0], 0), INFLATES
+        child.birth, child.coefficient = Birth.MUTATION.value, settings.step * uniform(stream)
         if not inflates:
             place = 1 + below(stream, lengths[parent] - 1)
-            child.trees[0], child.trees[1] = blocks[parent, place].key, place
-            child.number = -blocks[parent, place].step
+            child.trees[0], child.removed_block = blocks[parent, place].key, place
+            child.coefficient = -blocks[parent, place].step
         child.first[0], child.root[0], size = write_block(
             nodes, top, child.trees[0], variant, settings.max_depth, leaf_sizes
         )
@@ -90,29 +99,33 @@ def breed(
             out, parent = address(rows, child.row, 0), parent_row(rows, population, child, 0)
             g = run_tree(child, 0, block, (out, parent))
             if multiplies:
-                undone = 0.0 if child.trees[1] == INFLATES else -child.number
+                undone = 0.0 if child.removed_block == INFLATES else -child.coefficient
                 _in_proportion(out, parent, g, undone, count)
             else:
                 write_out(out, g, count)
             if optimal_step:
-                sums[slot, 0], sums[slot, 1] = newton_terms(parent, out, goal, count)
+                sums[slot, SLOPE], sums[slot, CURVATURE] = newton_terms(parent, out, goal, count)
             else:
-                sums[slot, 0] = take_step(out, parent, child.number, block.scratch, goal, count)
+                sums[slot, LOSS] = take_step(
+                    out, parent, child.coefficient, block.scratch, goal, count
+                )
         place = finish_and_claim(tickets)
 
 
 @kernel
-def inherit(offspring: Array, old: tuple[Array, Array], new: tuple[Array, Array]) -> int:
+def inherit(offspring: Array, old: BlockLists, new: BlockLists) -> int:
     """Give each offspring its parent's blocks, with one more or one fewer. Return the most."""
     longest = 0
     for slot in range(len(offspring)):
         child, length = offspring[slot], 0
-        is_mutant = child.birth == Birth.MUTATION
-        for place in range(old[1][child.parents[0]]):
-            new[0][slot, length] = old[0][child.parents[0], place]
-            length += not (is_mutant and place == child.trees[1])
-        if is_mutant and child.trees[1] == INFLATES:
-            new[0][slot, length].key, new[0][slot, length].step = child.trees[0], child.number
+        parent, is_mutant = child.parents[0], child.birth == Birth.MUTATION
+        new.start_slots[slot] = old.start_slots[parent]
+        for place in range(old.lengths[parent]):
+            new.blocks[slot, length] = old.blocks[parent, place]
+            length += not (is_mutant and place == child.removed_block)
+        if is_mutant and child.removed_block == INFLATES:
+            added = new.blocks[slot, length]
+            added.key, added.step = child.trees[0], child.coefficient
             length += 1
-        new[1][slot], longest = length, max(longest, length)
+        new.lengths[slot], longest = length, max(longest, length)
     return longest

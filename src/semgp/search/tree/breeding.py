@@ -17,7 +17,7 @@ from semgp.fitting.problem import Problem
 from semgp.search.gsgp.records import Birth
 from semgp.search.survival import first_parent, improves, tournament
 from semgp.search.tree import genes as gene
-from semgp.search.tree.genes import Desk
+from semgp.search.tree.genes import DONOR, HOST, OFFSPRING, TreeBuffers
 from semgp.search.trees import BARE, Shape, ramped_shape
 
 _SAME = 1e-12  # Closer sampling semantics count as equal.
@@ -36,7 +36,7 @@ class Guide(IntEnum):
     MOST_SIMILAR = 3
 
 
-class Settings(NamedTuple):
+class TreeGPSettings(NamedTuple):
     seed: int
     population_size: int
     generations: int
@@ -59,7 +59,11 @@ class Population(NamedTuple):
 
 @kernel
 def start(
-    settings: Settings, problem: Problem, population: Population, desk: Desk, samples: Array
+    settings: TreeGPSettings,
+    problem: Problem,
+    population: Population,
+    buffers: TreeBuffers,
+    samples: Array,
 ) -> None:
     """Ramped half-and-half. Losses are left for `breed` to fill."""
     for slot in range(len(population.members)):
@@ -67,12 +71,12 @@ def start(
         for attempt in range(10 * settings.tries if settings.diverse_start else 1):
             key = subkey(subkey(subkey(settings.seed, 0), slot), attempt)
             member.length = gene.random_tree(
-                key, shape, problem.leaf_sizes, desk.nodes, population.genes[slot]
+                key, shape, problem.leaf_sizes, buffers.nodes, population.genes[slot]
             )
-            gene.sample(problem, population.genes[slot, : member.length], desk, 0)
+            gene.sample(problem, population.genes[slot, : member.length], buffers, OFFSPRING)
             nearest = math.inf
             for i in range(samples.shape[1]):
-                samples[slot, i] = desk.samples[0, i]
+                samples[slot, i] = buffers.samples[OFFSPRING, i]
             for other in range(slot if settings.diverse_start else 0):
                 nearest = min(nearest, gene.distance(problem, samples, slot, other))
             if nearest > _SAME:
@@ -85,15 +89,20 @@ def start(
 def breed(
     tickets: Array,
     thread: int,
-    settings: Settings,
+    settings: TreeGPSettings,
     generation: int,
     problem: Problem,
     old: Population,
     new: Population,
-    desks: tuple[Array, Array, Array, Array],
+    by_thread: TreeBuffers,
 ) -> None:
     """Make and judge the offspring of each claimed slot."""
-    desk = Desk(desks[0][thread], desks[1][thread], desks[2][thread], desks[3][thread])
+    buffers = TreeBuffers(
+        by_thread.nodes[thread],
+        by_thread.scratch[thread],
+        by_thread.spare[thread],
+        by_thread.samples[thread],
+    )
     stream, losses = on_stack(1, np.uint64), old.members["loss"]
     slot = claim(tickets)
     while slot >= 0:
@@ -101,10 +110,10 @@ def breed(
         first = second = slot
         if generation:
             stream[0] = subkey(subkey(settings.seed, generation), slot)
-            first, second = _vary(settings, problem, old, new, slot, desk, stream)
+            first, second = _vary(settings, problem, old, new, slot, buffers, stream)
         made = new.genes[slot, : child.length]
         is_copy = child.birth == Birth.COPY
-        child.loss = losses[first] if is_copy else gene.loss_on(problem, made, desk)
+        child.loss = losses[first] if is_copy else gene.loss_on(problem, made, buffers)
         child.size = gene.written_size(made, problem.leaf_sizes)
         child.improved = improves(child.loss, losses[first], losses[second])
         slot = finish_and_claim(tickets)
@@ -112,12 +121,12 @@ def breed(
 
 @compiled
 def _vary(
-    settings: Settings,
+    settings: TreeGPSettings,
     problem: Problem,
     old: Population,
     new: Population,
     slot: int,
-    desk: Desk,
+    buffers: TreeBuffers,
     stream: Array,
 ) -> tuple[int, int]:
     """Return the parents. An offspring that would be too deep gives way to its first parent."""
@@ -130,7 +139,7 @@ def _vary(
         second = tournament(losses, settings.tournament_size, stream) if crosses else first
         donor = old.genes[second, : old.members[second].length]
         child.birth = Birth.CROSSOVER.value if crosses else Birth.MUTATION.value
-        child.length = _recombine(settings, problem, host, donor, crosses, out, desk, stream)
+        child.length = _recombine(settings, problem, host, donor, crosses, out, buffers, stream)
     if child.length == 0:
         child.birth = Birth.COPY.value
         child.length = gene.splice(host, 0, 0, host[:0], settings.max_depth, out)
@@ -139,32 +148,32 @@ def _vary(
 
 @compiled
 def _recombine(
-    settings: Settings,
+    settings: TreeGPSettings,
     problem: Problem,
     host: Array,
     donor: Array,
     crosses: bool,
     out: Array,
-    desk: Desk,
+    buffers: TreeBuffers,
     stream: Array,
 ) -> int:
     guide, (low, high) = settings.crossover if crosses else settings.mutation, settings.similarity
     if guide == Guide.DRIVEN:
-        gene.sample(problem, host, desk, 0)
-        gene.sample(problem, donor, desk, 1)
+        gene.sample(problem, host, buffers, HOST)
+        gene.sample(problem, donor, buffers, DONOR)
     length, nearest = 0, math.inf
     for attempt in range(1 if guide == Guide.SUBTREE else settings.tries):
         start, end = gene.random_subtree(host, stream)
-        first, last = _draw_graft(settings, problem, donor, crosses, desk, stream)
-        graft = (donor if crosses else desk.spare)[first:last]
+        first, last = _draw_graft(settings, problem, donor, crosses, buffers, stream)
+        graft = (donor if crosses else buffers.spare)[first:last]
         if guide < Guide.SIMILAR:
             length = gene.splice(host, start, end, graft, settings.max_depth, out)
-            if guide == Guide.DRIVEN and length and _is_new(problem, out[:length], desk):
+            if guide == Guide.DRIVEN and length and _is_new(problem, out[:length], buffers):
                 break
             continue
-        gene.sample(problem, host[start:end], desk, 0)
-        gene.sample(problem, graft, desk, 1)
-        gap = gene.distance(problem, desk.samples, 0, 1)
+        gene.sample(problem, host[start:end], buffers, HOST)
+        gene.sample(problem, graft, buffers, DONOR)
+        gap = gene.distance(problem, buffers.samples, HOST, DONOR)
         is_fit = low < gap < (high if guide == Guide.SIMILAR else nearest)
         if is_fit or attempt == 0:
             length = gene.splice(host, start, end, graft, settings.max_depth, out)
@@ -176,17 +185,22 @@ def _recombine(
 
 @compiled
 def _draw_graft(
-    settings: Settings, problem: Problem, donor: Array, crosses: bool, desk: Desk, stream: Array
+    settings: TreeGPSettings,
+    problem: Problem,
+    donor: Array,
+    crosses: bool,
+    buffers: TreeBuffers,
+    stream: Array,
 ) -> tuple[int, int]:
-    """Where a subtree lies in the donor or, for a mutation, a new tree in the desk's spare."""
+    """Where a subtree lies in the donor or, for a mutation, a new tree in `spare`."""
     if crosses:
         return gene.random_subtree(donor, stream)
     key, shape = subkey(stream[0], 0), Shape(settings.init_depth, False, BARE)
-    return 0, gene.random_tree(key, shape, problem.leaf_sizes, desk.nodes, desk.spare)
+    return 0, gene.random_tree(key, shape, problem.leaf_sizes, buffers.nodes, buffers.spare)
 
 
 @compiled
-def _is_new(problem: Problem, genes: Array, desk: Desk) -> bool:
-    gene.sample(problem, genes, desk, 2)
-    from_host = gene.distance(problem, desk.samples, 2, 0)
-    return min(from_host, gene.distance(problem, desk.samples, 2, 1)) > _SAME
+def _is_new(problem: Problem, genes: Array, buffers: TreeBuffers) -> bool:
+    gene.sample(problem, genes, buffers, OFFSPRING)
+    from_host = gene.distance(problem, buffers.samples, OFFSPRING, HOST)
+    return min(from_host, gene.distance(problem, buffers.samples, OFFSPRING, DONOR)) > _SAME

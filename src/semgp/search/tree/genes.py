@@ -19,22 +19,23 @@ from semgp.search import trees
 MAX_GENES = 8191
 MAX_DEPTH = 60
 SAMPLE_ROWS = 64
+HOST, DONOR, OFFSPRING = range(3)
 _BLOCK_ROWS = 512
 _STACK = MAX_DEPTH * 2 + 8  # Two trees joined, before the depth is checked.
 
 
-class Desk(NamedTuple):
-    """One thread's scratch."""
+class TreeBuffers(NamedTuple):
+    """One thread's working arrays."""
 
     nodes: Array
     scratch: Array
     spare: Array
     """Genes of a new subtree."""
     samples: Array
-    """Rows of sampling semantics."""
+    """The sampling semantics of `HOST`, `DONOR` and `OFFSPRING`, a row each."""
 
     @classmethod
-    def of(cls) -> "Desk":
+    def of(cls) -> "TreeBuffers":
         nodes, spare = np.empty(MAX_GENES + 4, NODE), np.empty(MAX_GENES, np.int32)
         return cls(
             nodes, aligned_zeros(_STACK, _BLOCK_ROWS + 8), spare, aligned_zeros(3, SAMPLE_ROWS)
@@ -55,25 +56,27 @@ def decode(genes: Array, nodes: Array) -> None:
 
 
 @kernel
-def loss_on(problem: Problem, genes: Array, desk: Desk) -> float:
-    decode(genes, desk.nodes)
+def loss_on(problem: Problem, genes: Array, buffers: TreeBuffers) -> float:
+    decode(genes, buffers.nodes)
     loss, rows = 0.0, problem.inputs.shape[1]
     for start in range(0, rows, _BLOCK_ROWS):
         count = min(_BLOCK_ROWS, rows - start)
         outputs = evaluate_block(
-            desk.nodes, 0, len(genes) - 1, problem.inputs, start, count, desk.scratch
+            buffers.nodes, 0, len(genes) - 1, problem.inputs, start, count, buffers.scratch
         )
         loss += total_loss(outputs, goal_at(problem, start), count)
     return math.inf if math.isnan(loss) else loss
 
 
 @compiled
-def sample(problem: Problem, genes: Array, desk: Desk, row: int) -> None:
-    """Its outputs on the first rows, which are a fair sample."""
-    decode(genes, desk.nodes)
+def sample(problem: Problem, genes: Array, buffers: TreeBuffers, row: int) -> None:
+    """Write a tree's outputs on the first rows, which are a fair sample."""
+    decode(genes, buffers.nodes)
     count = min(SAMPLE_ROWS, problem.inputs.shape[1])
-    outputs = evaluate_block(desk.nodes, 0, len(genes) - 1, problem.inputs, 0, count, desk.scratch)
-    write_out(address(desk.samples, row, 0), outputs, count)
+    outputs = evaluate_block(
+        buffers.nodes, 0, len(genes) - 1, problem.inputs, 0, count, buffers.scratch
+    )
+    write_out(address(buffers.samples, row, 0), outputs, count)
 
 
 @compiled
@@ -87,7 +90,7 @@ def distance(problem: Problem, samples: Array, first: int, second: int) -> float
 
 @compiled
 def random_tree(key: int, shape: trees.Shape, leaf_sizes: Array, nodes: Array, out: Array) -> int:
-    """Return its length."""
+    """Write a random tree's genes, and return their number."""
     first, _ = trees.grow(nodes, len(nodes) - 1, 0, key, shape, leaf_sizes)
     pending, waiting = on_stack(_STACK, np.int64), 1
     pending[0] = len(nodes) - 1

@@ -13,29 +13,34 @@ from semgp.search.gsgp.records import Birth
 from semgp.search.history import Generation
 from semgp.search.loop import State, sweep
 from semgp.search.tree import breeding, genes
-from semgp.search.tree.breeding import MEMBER, Population, Settings
-from semgp.search.tree.genes import MAX_GENES, SAMPLE_ROWS, Desk
+from semgp.search.tree.breeding import MEMBER, Population, TreeGPSettings
+from semgp.search.tree.genes import MAX_GENES, SAMPLE_ROWS, TreeBuffers
 
 _CELLS_A_CALL = 1 << 29  # Node-rows between looks at the budget.
 
 
 class TreeGP:
     def __init__(
-        self, settings: Settings, problem: Problem, test: Problem | None, budget: Budget, team: Team
+        self,
+        settings: TreeGPSettings,
+        problem: Problem,
+        test: Problem | None,
+        budget: Budget,
+        team: Team,
     ) -> None:
         self.history: list[Generation] = []
         self._settings, self._problem, self._test = settings, problem, test
         self._budget, self._team = budget, team
-        count, self._desk = settings.population_size, Desk.of()
+        count, self._buffers = settings.population_size, TreeBuffers.of()
         require_memory(8 * MAX_GENES * count, "lower population_size")
-        self._desks = tuple(
-            aligned_zeros(team.size, *each.shape, dtype=each.dtype) for each in self._desk
+        self._buffers_by_thread = TreeBuffers(
+            *(aligned_zeros(team.size, *each.shape, dtype=each.dtype) for each in self._buffers)
         )
         self._old, self._new = (
             Population(np.zeros((count, MAX_GENES), np.int32), np.zeros(count, MEMBER))
             for _ in range(2)
         )
-        breeding.start(settings, problem, self._new, self._desk, np.zeros((count, SAMPLE_ROWS)))
+        breeding.start(settings, problem, self._new, self._buffers, np.zeros((count, SAMPLE_ROWS)))
         self._breed()  # If time runs out already, the trees not yet judged count as worst.
         self._record()
 
@@ -69,14 +74,21 @@ class TreeGP:
         settings, count = self._settings, self._settings.population_size
         typical = self.history[-1].total_size / count if self.history else 2**settings.init_depth
         stride = math.ceil(_CELLS_A_CALL / typical / self._problem.rows)
-        shared = settings, len(self.history), self._problem, self._old, self._new, self._desks
+        shared = (
+            settings,
+            len(self.history),
+            self._problem,
+            self._old,
+            self._new,
+            self._buffers_by_thread,
+        )
         return sweep(breeding.breed, count, stride, self._budget, self._team, *shared)
 
     def _record(self) -> None:
         self._old, self._new = self._new, self._old
         members, test = self._old.members, self._test
         loss, size = members[["loss", "size"]].item(members["loss"].argmin())
-        test_loss = 0.0 if test is None else genes.loss_on(test, self._best_genes(), self._desk)
+        test_loss = 0.0 if test is None else genes.loss_on(test, self._best_genes(), self._buffers)
         success = _success(members, Birth.CROSSOVER), _success(members, Birth.MUTATION)
         total = int(members["size"].sum())
         self.history.append(Generation(loss, test_loss, size, total, len(members), *success))

@@ -19,21 +19,23 @@ class OutOfTime(Exception):
     """Abandons a construction. There is always an earlier circuit to fall back on."""
 
 
-class Workbench:
+class PartialCircuit:
     def __init__(
         self, specification: Specification, allowance: float, must_stop: Callable[[], bool]
     ) -> None:
         self.specification, self.builder = specification, Builder(len(specification.inputs))
         self.input_nodes = list(range(1, 1 + len(specification.inputs)))
         self._allowance, self._must_stop = allowance, must_stop
-        self._grove = trees.Grove.of(specification.rows, specification.inputs.shape[1])
+        self._tree_buffers = trees.DecisionTreeBuffers.of(
+            specification.rows, specification.inputs.shape[1]
+        )
         self._finder = Finder.of(len(self.input_nodes) + 256, specification.inputs.shape[1])
         self._finder.signals[self.input_nodes] = specification.inputs
         self._simulated = 0
 
     @property
     def work(self) -> float:
-        return float(self._grove.work[0])
+        return float(self._tree_buffers.work[0])
 
     @property
     def signals(self) -> Array:
@@ -66,18 +68,18 @@ class Workbench:
         wire = _resubstitute(finder, len(divisors), gate)
         return wire if wire >= 0 else self.builder.gate(*gate.tolist()) if gate[0] else None
 
-    def disorders(self, signals: Array, candidates: Array, on: Array, off: Array) -> Array:
+    def entropies_after(self, signals: Array, candidates: Array, on: Array, off: Array) -> Array:
         self._charge(_PYTHON_WORK)
         out = np.empty(len(candidates))
-        trees.rank_splits(self._grove, signals, candidates, on, off, out)
+        trees.rank_splits(self._tree_buffers, signals, candidates, on, off, out)
         return out
 
     def tree_cost(self, features: Array, on: Array, off: Array, limit: int = 1 << 40) -> int:
         self._charge(_PYTHON_WORK)
-        return trees.grow_tree(self._grove, self.signals, features, on, off, limit)
+        return trees.grow_tree(self._tree_buffers, self.signals, features, on, off, limit)
 
     def last_tree(self) -> Array:
-        return self._grove.splits[: self._grove.work[1]]
+        return self._tree_buffers.splits[: self._tree_buffers.split_count[0]]
 
     def plain_tree(self, features: Sequence[int], on: Array, off: Array) -> int:
         """The literal of a decision tree, with no search for parts to reuse."""
@@ -88,7 +90,7 @@ class Workbench:
         return literals.get(0, TRUE if on.any() else FALSE)
 
     def _charge(self, work: int) -> None:
-        self._grove.work[0] += work
+        self._tree_buffers.work[0] += work
         if self.work > self._allowance or self._must_stop():
             raise OutOfTime
 
