@@ -36,7 +36,7 @@ def test_links_lead_somewhere(page):
 @pytest.mark.parametrize(
     ("name", "expected"),
     [
-        ("find_a_law", r"drag = 0\.7\d*\*density\*\(speed\*radius\)\^2\n"),
+        ("find_a_law", r"drag = 0\.7\d*\*density\*speed\^2\*radius\^2\n"),
         ("classify_to_sql", r"prediction +probability_no +probability_yes"),
         ("compare_methods", r"(?s)diabetes \| steered \| 5 .*diabetes \| ridge \| 5 "),
         ("tune_in_a_pipeline", r"R2 0\.4.*bmi"),

@@ -84,12 +84,14 @@ def test_codes_that_differ_in_case_stay_apart(codes):
         assert SemanticRegressor(effort=0.05, random_state=0).fit(X, y).score(X, y) > 0.999
 
 
-def test_a_blank_cell_does_not_hide_a_law():
+@pytest.mark.parametrize("blanks", [1, 7])
+def test_blank_cells_hide_no_law_and_their_rows_are_scored(blanks):
     X = pd.DataFrame(np.random.default_rng(0).uniform(1, 9, (40, 2)), columns=["m", "k"])
-    period, X = 2 * np.pi * np.sqrt(X.m / X.k), X.assign(m=X.m.mask(X.index == 3))
-    with pytest.warns(DataWarning, match="1 row.* with an empty cell"):
-        model = SemanticRegressor(random_state=0).fit(X, period).model_
+    period, X = 2 * np.pi * np.sqrt(X.m / X.k), X.assign(m=X.m.mask(X.index < blanks))
+    model = SemanticRegressor(random_state=0).fit(X, period).model_
     assert re.fullmatch(r"2\*pi\*sqrt\(fill\(m, [\d.]+\)/k\)", str(model))
+    error = np.sqrt(np.mean((model.predict(X) - period) ** 2))
+    assert 0 < error == pytest.approx(model.scores["train_rmse"])
 
 
 def test_classes_typed_in_several_cases_and_unseen_values_at_the_command_line(cli, messy):

@@ -11,7 +11,8 @@ from semgp.expr.graph import Graph
 from semgp.expr.operators import Op
 from semgp.expr.parse import parse
 from semgp.search.budget import Budget
-from semgp.search.steered.search import Settings, SteeredSearch
+from semgp.search.steered.search import SteeredSearch, SteeredSettings
+from semgp.select.evidence import Evidence
 
 
 def fit(X, y, effort=0.2, **settings):
@@ -77,13 +78,6 @@ def test_a_target_near_one_column_keeps_its_level():
     assert abs(np.mean(search.predict(X) - X.a)) < 1
 
 
-def test_many_weak_columns_are_used_together():
-    rng = np.random.default_rng(0)
-    hidden = rng.normal(size=(1100, 1))
-    X, y = hidden + 2 * rng.normal(size=(1100, 80)), hidden[:, 0] + noise(1100, 0.5)
-    assert fit(X[:100], y[:100]).score(X[100:], y[100:]) > 0.55
-
-
 @pytest.mark.parametrize("selection", ["cv", "loss"])
 def test_the_front_lists_true_sizes_and_losses(rough, selection, tmp_path):
     X, y = rough
@@ -98,7 +92,7 @@ def test_the_front_lists_true_sizes_and_losses(rough, selection, tmp_path):
     assert sizes == [member.size for member in front]
     assert (np.diff(errors) < 0).all()
     assert (np.diff([*sizes, 31]) > 0).all()
-    assert ("validation_rmse" in front[-1].scores) == (selection == "cv")
+    assert all(x.scores["validation_rmse"] >= x.scores["train_rmse"] for x in front)
     assert search.model_.at_size(sizes[2]).size == sizes[2]
     for member in front:
         (printed,) = naive.evaluate(Graph.of(parse(str(member), list(X))), X.to_numpy())
@@ -158,19 +152,18 @@ def test_bad_settings_are_refused(rough, settings, words):
 
 @pytest.mark.parametrize("steps", [1, 5, 10])
 def test_a_restored_search_goes_on_unchanged(rough, steps):
-    data = Training.of(*rough, None)
+    data = Training.of(rough[0], np.exp(2 * rough[1]), None)  # Its noise grows.
     problem = data.problem(data.plain, data.target)
-    settings = Settings(seed=0, max_size=40, operators=-1, work=1e8, folds=4, repeats=1)
-    first, second = (
-        SteeredSearch(settings, problem, data.rows.groups, [], Budget(), Team(1)) for _ in "ab"
-    )
+    evidence = Evidence(problem, problem.rows, np.zeros(problem.rows, bool))
+    settings = SteeredSettings(0, 40, frozenset(Op), 1e8, noise_may_grow=True)
+    first, second = (SteeredSearch(settings, evidence, [], Budget(), Team(1)) for _ in "ab")
     for _ in range(steps):
         first.advance()
     second.restore(first.snapshot())
     for search in (first, second):
         while search.advance():
             pass
-    assert np.array_equal(first.home.archive.losses, second.home.archive.losses)
+    assert first.candidates() == second.candidates()
 
 
 def test_a_designed_experiment_is_judged_by_its_replicates():

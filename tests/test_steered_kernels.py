@@ -9,20 +9,20 @@ from scipy.optimize import least_squares
 
 from semgp.compiled.jit import kernel
 from semgp.data.training import Training
-from semgp.expr.graph import NODE, Graph, apply, variable
+from semgp.expr.graph import NODE, Graph, apply, tree_size, variable
 from semgp.expr.operators import Op
 from semgp.expr.parse import parse
-from semgp.expr.simplify import simplify, tree_size
+from semgp.expr.simplify import simplify
 from semgp.expr.text import to_text
 from semgp.fitting.convert import to_expression, to_formula
 from semgp.fitting.formula import size_of
-from semgp.fitting.least_squares import CODES, FROM_AFAR, FitBuffers
+from semgp.fitting.least_squares import FROM_AFAR, FitBuffers, linearize, list_constants
 from semgp.fitting.losses import LossKind
-from semgp.fitting.measure import is_admissible, newton_model, outputs_of, row_losses
+from semgp.fitting.measure import is_admissible, newton_model, outputs_of, row_losses, sign_in
 from semgp.fitting.problem import loss_of
 from semgp.fitting.tidy import tidy
-from semgp.search.steered import snapping
-from semgp.search.steered.island import Island, ScratchPool, tight_box
+from semgp.search.steered.island import Island, ScratchPool
+from semgp.search.steered.kernels.pricing import Pricing
 from semgp.search.steered.strategies import SEARCHABLE, trend_strategy
 
 NAMES = ["a", "b", "c"]
@@ -37,7 +37,7 @@ def problem_for(y, weights=None, inputs=X):
 
 
 PROBLEM = problem_for(X[:, 0] * X[:, 1] + np.cos(3 * X[:, 2]), np.linspace(1, 3, len(X)))
-ROWS, BOX = PROBLEM.inputs.T[: len(X)], tight_box(PROBLEM)
+ROWS, BOX = PROBLEM.inputs.T[: len(X)], PROBLEM.box
 
 
 def values(expression):
@@ -56,11 +56,15 @@ def tidied(expression):
     return out[:length], size
 
 
-def island_for(problem):
-    box = tight_box(problem)
-    return Island.settle(
-        problem, box, trend_strategy(-1), 40, ScratchPool(40, *problem.inputs.shape)
-    )
+@kernel
+def _linearize(problem, fit, formula):
+    count = list_constants(formula, fit.codes)
+    return count, linearize(problem, fit, formula, count, (0, problem.inputs.shape[1]), fit.gram)
+
+
+def island_for(problem, observations=None):
+    strategy = trend_strategy(-1, Pricing.of(problem, observations))
+    return Island.of(problem, problem.box, strategy, 40, ScratchPool(40, *problem.inputs.shape))
 
 
 @settings(max_examples=1500)
@@ -78,7 +82,7 @@ def test_tidying_and_simplifying_keep_the_values(expression):
 
 @settings(max_examples=300)
 @given(EXPRESSIONS)
-def test_a_tame_formula_is_finite_all_over_its_box(expression):
+def test_an_admissible_formula_is_finite_all_over_its_box(expression):
     assume(is_admissible(to_formula(expression), BOX))
     grid = np.stack(np.meshgrid(*(np.linspace(*ends, 9) for ends in BOX)), -1).reshape(-1, 3)
     assert np.isfinite(naive.evaluate(Graph.of(expression), grid)).all()
@@ -96,18 +100,16 @@ def test_slopes_match_finite_differences(op):
     operands = [parse(text, NAMES) for text in ("0.7*a + 0.3*b + 0.1", "0.4*b + 0.2")]
     inner = apply(op, *operands[: 1 + (op < Op.NEG)])
     formula, _ = tidied(apply(Op.ADD, apply(Op.MUL, 1.3, inner), variable(2)))
-    fit = FitBuffers.of(40, 64)  # Several blocks.
-    count, loss = snapping._curvature(PROBLEM, fit, formula)
+    fit = FitBuffers.of(40, 80, 64)  # Several blocks.
+    count, loss = _linearize(PROBLEM, fit, formula)
     base, slopes = outputs_of(formula, PROBLEM)[: len(X)], []
-    for code in fit.lists[CODES, :count]:
+    for code in fit.codes[:count]:
         moved = formula.copy()
         moved["shift" if code & 1 else "scale"][code >> 1] += 1e-7
         slopes.append((outputs_of(moved, PROBLEM)[: len(X)] - base) / 1e-7)
     rows = np.array([*slopes, PROBLEM.target - base])
     expected = np.tril(rows * PROBLEM.weights @ rows.T)
-    np.testing.assert_allclose(
-        np.tril(fit.grams[0, : count + 1, : count + 1]), expected, 1e-4, 1e-6
-    )
+    np.testing.assert_allclose(np.tril(fit.gram[: count + 1, : count + 1]), expected, 1e-4, 1e-6)
     assert loss == pytest.approx(expected[-1, -1])
 
 
@@ -164,10 +166,44 @@ def test_every_archived_formula_has_its_listed_loss_and_no_pole(seed):
         ("sqrt(c^2)", "sqrt(c^2)"),
         ("(1/b)*a", "a/b"),
         ("3/sqrt(b/a)", "3*sqrt(a/b)"),
+        ("3*sqrt(a)/sqrt(b)", "3*sqrt(a/b)"),
+        ("exp(-log(a + b))", "1/(a + b)"),
+        ("log(exp(a))", "a"),
+        ("2/(exp(a) + 1)", "2/(1 + exp(a))"),
+        ("2000000*sin(a + 2*pi)", "2e+06*sin(a)"),
     ],
 )
 def test_formulas_read_as_a_person_writes_them(text, simple):
     assert to_text(Graph.of(simplify(parse(text, NAMES))), NAMES) == [simple]
+
+
+@pytest.mark.parametrize(
+    ("text", "simple"),
+    [
+        ("min(a, 7)*max(b, 0.5)", "a*b"),
+        ("max(c, 0)", "max(c, 0)"),
+        ("exp(6/(0.2 - a))", "exp(-6/(a - 0.2))"),
+        ("2*sqrt(d) + a*d^2", "2*d + a*d"),
+    ],
+)
+def test_operations_that_do_nothing_on_the_data_go(text, simple):
+    names, box = [*NAMES, "d"], np.vstack([BOX, [0, 1]])
+    result = simplify(
+        parse(text, names), Op, lambda part: sign_in(to_formula(part), box), [variable(3)]
+    )
+    assert to_text(Graph.of(result), names) == [simple]
+
+
+def test_a_wave_that_fits_a_little_better_does_not_evict_a_plain_formula():
+    x = np.linspace(1, 2, 12)[:, None]
+    problem = problem_for(np.sin(0.9 * x[:, 0] - 1) + np.resize([0.03, -0.03], 12), inputs=x)
+    plain, wave = (
+        to_formula(parse(text, ["x"])) for text in ("1.1*log(x) - 0.2", "sin(0.9*x - 1.01)")
+    )
+    for observations, holder in ((None, Op.SIN), (12, Op.LOG)):
+        island = island_for(problem, observations)
+        island.adopt([plain, wave], FROM_AFAR)
+        assert island.archive.formula(6)["op"][-1] == holder
 
 
 @given(naive.expressions())
@@ -175,11 +211,3 @@ def test_printed_text_parses_back_to_the_same_values(expression):
     names = ["lambda", "a `b`", "pi"]
     (text,) = to_text(Graph.of(expression), names)
     np.testing.assert_allclose(values(parse(text, names)), values(expression), 1e-12, 1e-12)
-
-
-def test_an_exact_fit_sheds_a_shift_that_no_row_notices():
-    island = island_for(problem_for(np.tanh(X[:, 0]) + 2))
-    formula = to_formula(parse("tanh(a)", NAMES))
-    formula["shift"] = 1e-17, 2
-    island.adopt([formula])
-    assert snapping.snapped(formula, island)["shift"].tolist() == [0, 2]

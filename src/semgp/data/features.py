@@ -11,7 +11,7 @@ from semgp.expr.operators import Op
 from semgp.model.columns import Column
 
 _MOST_LEVELS = 64
-_FEWEST_ROWS_A_LEVEL = 3
+_FEWEST_ROWS_A_LEVEL = 3  # A test that fewer pass would only memorise them.
 
 
 def features_of(matrix: Array, columns: Sequence[Column], rows: Rows) -> list[Expr]:
@@ -34,7 +34,9 @@ def _filled(column: Expr, values: Array, weights: Array) -> list[Expr]:
         return []
     median = np.quantile(values[present], 0.5, weights=weights[present], method="inverted_cdf")
     filled = apply(Op.FILL, column, median)
-    return [filled] if present.all() else [filled, apply(Op.EMPTY, column)]
+    return (
+        [filled] if np.sum(~present) < _FEWEST_ROWS_A_LEVEL else [filled, apply(Op.EMPTY, column)]
+    )
 
 
 def _tested_levels(codes: Array, column: Column) -> list[int]:

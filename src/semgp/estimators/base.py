@@ -11,20 +11,23 @@ from typing import Any, ClassVar, Self
 
 import joblib
 import numpy as np
-from sklearn.base import BaseEstimator
+from sklearn.base import BaseEstimator, is_classifier
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from semgp import parameters
 from semgp.compiled.team import Team
+from semgp.data.labels import labelled_training
 from semgp.data.training import Training
 from semgp.errors import DataWarning, InputError
 from semgp.estimators.checkpoint import Checkpoint, resumed
+from semgp.estimators.one_against_rest import search_each_class
 from semgp.estimators.run import Formula, Found, Run, Target, TestRows
+from semgp.fitting.losses import LossKind
 from semgp.model.model import Model
 from semgp.progress import progress_bar
 from semgp.search.budget import Budget
 
-_MANNER = ("n_jobs", "verbose", "warm_start", "checkpoint")  # These change no model.
+_NEUTRAL = ("n_jobs", "verbose", "warm_start", "checkpoint")  # These change no model.
 _LENGTH = ("generations", "effort", "max_time")  # These may change when a run is resumed.
 
 
@@ -42,10 +45,14 @@ class FormulaEstimator(BaseEstimator):  # type: ignore[misc]
     def fit(self, X: Any, y: Any, sample_weight: Any = None, eval_set: Any = None) -> Self:
         """`eval_set` is a pair (X, y) whose loss `history_` follows. It steers nothing."""
         with self._running() as run:
-            data = self._training(X, y, sample_weight)
+            data = self._prepare(X, y, sample_weight)
             test = None if eval_set is None else _test_rows(data, eval_set)
             run = self._resuming(run, data)
-            self._deliver(self._solve(data, test, run), data, run)
+            if is_classifier(self):
+                found = search_each_class(self._search, data, test, run)
+            else:
+                found = self._search(data, Target(data.target, self._loss_kind(), test), run)
+            self._deliver(found, data, run)
         for note in self.notes_:
             warnings.warn(note, DataWarning, stacklevel=2)
         if self.interrupted_:
@@ -64,26 +71,18 @@ class FormulaEstimator(BaseEstimator):  # type: ignore[misc]
         tags.input_tags.allow_nan = True
         return tags
 
-    def _training(self, X: Any, y: Any, sample_weight: Any) -> Training:
-        """Given by the task."""
-        raise NotImplementedError
+    def _prepare(self, X: Any, y: Any, sample_weight: Any) -> Training:
+        if is_classifier(self):
+            return labelled_training(X, y, sample_weight, self.class_weight)
+        return Training.of(X, y, sample_weight)
 
-    def _solve(self, data: Training, test: TestRows, run: Run) -> Found:
-        """Given by the task, which calls `_search` for each formula that it needs."""
-        raise NotImplementedError
+    def _loss_kind(self) -> LossKind:
+        """For regression."""
+        return LossKind.SQUARED
 
     def _search(self, data: Training, target: Target, run: Run) -> Found:
-        """Given by the method."""
+        """Find one formula for the target. Each method has its own way."""
         raise NotImplementedError
-
-    def _checked(self, X: Any) -> Any:
-        check_is_fitted(self)
-        is_numeric = all(column.kind == "number" for column in self.model_.columns)
-        if hasattr(X, "columns") or isinstance(X, str | Path) or not is_numeric:
-            return X
-        with warnings.catch_warnings():
-            warnings.filterwarnings("ignore", "X .* feature names")
-            return validate_data(self, X, reset=False, dtype=np.float64, ensure_all_finite=False)
 
     @contextlib.contextmanager
     def _running(self) -> Iterator[Run]:
@@ -98,7 +97,7 @@ class FormulaEstimator(BaseEstimator):  # type: ignore[misc]
     def _resuming(self, run: Run, data: Training) -> Run:
         if not (self.warm_start or self.checkpoint):
             return run
-        settings = self._settings_without(*_MANNER, *_LENGTH)
+        settings = self._settings_without(*_NEUTRAL, *_LENGTH)
         if not isinstance(self.random_state, numbers.Integral):
             del settings["random_state"]
         identity = {"method": type(self).__name__, "data": data.digest(), **settings}
@@ -108,22 +107,36 @@ class FormulaEstimator(BaseEstimator):  # type: ignore[misc]
         return run._replace(seed=saved.seed, checkpoint=Checkpoint(saved, path, run.budget))
 
     def _deliver(self, found: Found, data: Training, run: Run) -> None:
-        settings = self._settings_without(*_MANNER)
+        settings = self._settings_without(*_NEUTRAL)
         settings |= {"estimator": type(self).__name__, "random_state": run.seed}
         shared = data.columns, data.target_name, data.by_name, tuple(_plain(data.classes))
 
         def wrap(formula: Formula, front: tuple[Model, ...] = ()) -> Model:
-            return Model(formula.graph, *shared, formula.scores, settings, front)
+            uncertainty: dict[str, Any] = {"estimates": formula.estimates, "noise": formula.noise}
+            return Model(formula.graph, *shared, formula.scores, settings, front, **uncertainty)
 
         self.model_ = wrap(found.chosen, tuple(map(wrap, found.front)))
         self.history_, self.notes_ = found.history, data.notes
         self.interrupted_, self.n_features_in_ = run.budget.interrupted, len(data.columns)
+        if is_classifier(self):
+            self.classes_ = data.classes
         self.__dict__.pop("feature_names_in_", None)
         if data.by_name:
             self.feature_names_in_ = np.array([column.name for column in data.columns], object)
 
     def _settings_without(self, *names: str) -> dict[str, Any]:
         return {name: _plain(x) for name, x in self.get_params().items() if name not in names}
+
+
+def checked_rows(estimator: Any, X: Any) -> Any:
+    """Rows for a fitted estimator to predict. Plain arrays get scikit-learn's usual checks."""
+    check_is_fitted(estimator)
+    is_numeric = all(column.kind == "number" for column in estimator.model_.columns)
+    if hasattr(X, "columns") or isinstance(X, str | Path) or not is_numeric:
+        return X
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "X .* feature names")
+        return validate_data(estimator, X, reset=False, dtype=np.float64, ensure_all_finite=False)
 
 
 def _test_rows(data: Training, eval_set: Any) -> TestRows:

@@ -31,7 +31,7 @@ class Saved:
     seed: int
     seconds: float = 0.0
     states: dict[str, State] = field(default_factory=dict)
-    """One for each search of the fit, which is one for each class."""
+    """One for each search of the fit, which has several for classes or an average."""
 
 
 class Checkpoint:
@@ -41,12 +41,12 @@ class Checkpoint:
         self.saved, self._path, self._budget, self._due = saved, path, budget, 0.0
         budget.charge(saved.seconds)
 
-    def note(self, place: int, search: Search, final: bool = False) -> None:
+    def note(self, name: str, search: Search, final: bool = False) -> None:
         """Between steps this saves only now and then, and less often if saving is slow."""
         if not final and (self._path is None or time.monotonic() < self._due):
             return
         start, saved = time.monotonic(), self.saved
-        saved.states[str(place)], saved.seconds = search.snapshot(), self._budget.elapsed
+        saved.states[name], saved.seconds = search.snapshot(), self._budget.elapsed
         if self._path:
             _save(saved, self._path)
         pause = (time.monotonic() - start) / _MOST_OVERHEAD

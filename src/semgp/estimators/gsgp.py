@@ -9,7 +9,6 @@ from semgp.estimators.generational import CrossingMethod
 from semgp.estimators.run import Run
 from semgp.estimators.tasks import Classifier, Regressor
 from semgp.expr.operators import Op
-from semgp.fitting.losses import LossKind
 from semgp.fitting.problem import Problem
 from semgp.parameters import NONE, POSITIVE, Rule, one_of, whole
 from semgp.search import trees
@@ -21,7 +20,7 @@ _LONGEST_LOGIT_STEP = 4.0
 
 def longest_step(problem: Problem) -> float:
     """Unbounded, a step along trees that barely differ in training would spike on new rows."""
-    if problem.loss == LossKind.LOGISTIC:
+    if not problem.family.has_scale:
         return _LONGEST_LOGIT_STEP
     return float(np.ptp(np.append(problem.target, 0)))
 

@@ -11,6 +11,7 @@ from semgp.estimators.checkpoint import Checkpoint
 from semgp.estimators.scoring import Scoring
 from semgp.expr.graph import Graph
 from semgp.fitting.losses import LossKind
+from semgp.model.estimates import Estimates, Noise
 from semgp.parameters import derived_seed
 from semgp.progress import Show
 from semgp.search import loop
@@ -30,10 +31,14 @@ class Target(NamedTuple):
 class Formula(NamedTuple):
     graph: Graph
     scores: Mapping[str, float]
+    estimates: Estimates | None = None
+    noise: Noise | None = None
+    corrections: Array | None = None
+    """For each of the first rows, how its output would change if it were left out of the fit."""
 
     @property
     def size(self) -> int:
-        return sum(self.graph.sizes)
+        return self.graph.size
 
 
 class Found(NamedTuple):
@@ -48,33 +53,42 @@ class Run(NamedTuple):
     team: Team
     show: Show | None = None
     checkpoint: Checkpoint | None = None
-    place: int = 0
-    searches: int = 1
-    """Which of how many searches that share the call this is."""
+    name: str = "0"
+    """Its key in the checkpoint."""
+    start: float = 0.0
+    share: float = 1.0
+    """Where it starts in the whole call, and how much of that it is."""
 
-    def part(self, place: int, searches: int) -> "Run":
+    def part(self, place: int, count: int) -> "Run":
         """For one of several searches, which gets its share of the time that is left."""
-        seed, budget = derived_seed(self.seed, place), self.budget.share(1 / (searches - place))
-        return self._replace(seed=seed, budget=budget, place=place, searches=searches)
+        return self._replace(
+            seed=derived_seed(self.seed, place),
+            budget=self.budget.share(1 / (count - place)),
+            name=f"{self.name}.{place}",
+            start=self.start + self.share * place / count,
+            share=self.share / count,
+        )
 
     @property
     def is_resumed(self) -> bool:
-        return self.checkpoint is not None and str(self.place) in self.checkpoint.saved.states
+        """Whether the checkpoint has a state for it, or for a part of it."""
+        names = self.checkpoint.saved.states if self.checkpoint else ()
+        return any(f"{name}.".startswith(f"{self.name}.") for name in names)
 
     def drive(self, search: Search, scoring: Scoring) -> None:
         """Take the search from where it was left, if anywhere, to its end."""
         checkpoint, budget = self.checkpoint, self.budget
         if checkpoint and self.is_resumed:
-            search.restore(checkpoint.saved.states[str(self.place)])
+            search.restore(checkpoint.saved.states[self.name])
         steps = len(search.history)
 
         def observe(search: Search) -> None:
             if checkpoint:
-                checkpoint.note(self.place, search)
+                checkpoint.note(self.name, search)
             if self.show:
                 done = min(max(search.fraction(), budget.elapsed / budget.max_time), 1)
-                self.show((self.place + done) / self.searches, scoring.describe(search.history[-1]))
+                self.show(self.start + done * self.share, scoring.describe(search.history[-1]))
 
         loop.run(search, budget, observe)
         if checkpoint and len(search.history) > steps:  # Or even its start may have been cut short.
-            checkpoint.note(self.place, search, final=True)
+            checkpoint.note(self.name, search, final=True)

@@ -10,7 +10,7 @@ from semgp.expr.compose import substitute
 from semgp.expr.evaluate import Program
 from semgp.expr.graph import Graph, apply, shifted, variable
 from semgp.expr.operators import Op
-from semgp.fitting.losses import LossKind
+from semgp.fitting.losses import LOSSES
 from semgp.fitting.problem import Problem, with_padding
 
 
@@ -24,7 +24,7 @@ class Scaling:
     @classmethod
     def of(cls, data: Training, target: Target, standardize: bool, centred: bool) -> "Scaling":
         inputs = data.standard if standardize else data.plain
-        if not standardize or target.loss == LossKind.LOGISTIC:
+        if not standardize or not LOSSES[target.loss].has_scale:
             return cls(inputs)
         (centre,), (unit,) = weighted_moments(target.values[None], data.rows.weights)
         if centred:

@@ -1,20 +1,16 @@
 """A search's losses, sizes and history in the user's terms."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from semgp.fitting.losses import LossKind
+from semgp.fitting.losses import LOSSES, LossKind
 from semgp.model.record import describe_size
 from semgp.search.history import Generation
 
-_MEASURES: dict[LossKind, tuple[str, Callable[[Any], Any]]] = {
-    LossKind.SQUARED: ("rmse", np.sqrt),
-    LossKind.HUBER: ("huber_loss", np.asarray),
-    LossKind.LOGISTIC: ("log_loss", lambda deviance: np.divide(deviance, 2)),
-}
+LENGTH = "description_length"
 
 
 class Scoring(NamedTuple):
@@ -26,12 +22,12 @@ class Scoring(NamedTuple):
 
     def scores(self, **losses: Any) -> dict[str, Any]:
         """`train=4` gives {"train_rmse": 2}. A loss of NaN is left out."""
-        name, convert = _MEASURES[self.loss]
+        name, convert = LOSSES[self.loss].score_name, LOSSES[self.loss].score
         known = {rows: x for rows, x in losses.items() if not np.isnan(x).all()}
         return {f"{rows}_{name}": (self.scale * convert(x)).tolist() for rows, x in known.items()}
 
     def describe(self, generation: Generation) -> str:
-        name, convert = _MEASURES[self.loss]
+        name, convert = LOSSES[self.loss].score_name, LOSSES[self.loss].score
         score = self.scale * convert(generation.loss)
         return f"{name} {score:.4g} with {describe_size(generation.size + self.extra_size)} nodes"
 

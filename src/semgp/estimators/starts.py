@@ -1,23 +1,21 @@
 """The user's own formulas, as starting points for a search."""
 
+import itertools
 from collections.abc import Set
 
-from semgp.compiled.memory import Array
 from semgp.data.training import Training
 from semgp.errors import InputError
-from semgp.expr.graph import Expr, Graph, constant, variable
+from semgp.expr.graph import Expr, Graph, constant, tree_size, variable
 from semgp.expr.operators import Op
 from semgp.expr.parse import parse
-from semgp.expr.simplify import tree_size
 from semgp.fitting.convert import to_formula
 from semgp.fitting.measure import is_admissible
 from semgp.fitting.problem import Problem
-from semgp.search.steered.island import tight_box
 
 
 def starting_formulas(
     text: str, data: Training, problem: Problem, operators: Set[Op], max_size: int
-) -> list[Array]:
+) -> list[Expr]:
     """The formula as it stands, and with more of its numbers free to be fitted."""
     expression = _on_features(parse(text, [column.name for column in data.columns]), data)
     used = {op for op, operands, _ in Graph.of(expression) if operands}
@@ -25,11 +23,10 @@ def starting_formulas(
         fault = "is larger than max_size; raise that"
     elif used - operators:
         fault = f"uses {min(used - operators).name.lower()}; add that to operators"
-    elif not is_admissible(to_formula(expression), tight_box(problem)):
+    elif not is_admissible(to_formula(expression), problem.box):
         fault = "has a pole or is undefined within the data's range; change its starting numbers"
     else:
-        versions = expression, _loosened(expression, False), _loosened(expression, True)
-        return list(map(to_formula, versions))
+        return [expression, _loosened(expression, False), _loosened(expression, True)]
     raise InputError(f"the initial formula {text!r:.80} {fault}")
 
 
@@ -47,11 +44,16 @@ def _on_features(expression: Expr, data: Training) -> Expr:
 
 
 def _loosened(expression: Expr, exponents_too: bool) -> Expr:
-    """The search takes 0, 1 and round exponents as fixed. Just off them, they get fitted."""
-    op, operands, value = expression
-    if op is Op.CONSTANT:
-        return constant(value * (1 + 1e-7) or 1e-7)
-    loose = [_loosened(operand, exponents_too) for operand in operands]
-    if op is Op.POW and not exponents_too:
-        loose[1] = operands[1]
-    return Expr(op, tuple(loose), value)
+    """Constants that are 0, 1, round exponents or equal to another are held so. Nudged, none is."""
+    nudges = itertools.count(1e-7, 1e-9)
+
+    def loosen(part: Expr) -> Expr:
+        op, operands, value = part
+        if op is Op.CONSTANT:
+            return constant(value + (value or 1) * next(nudges))
+        loose = list(map(loosen, operands))
+        if op is Op.POW and not exponents_too:
+            loose[1] = operands[1]
+        return Expr(op, tuple(loose), value)
+
+    return loosen(expression)

@@ -4,37 +4,41 @@ import re
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
-from semgp.compiled.memory import Array
+import numpy as np
+
+from semgp.data.observations import count_observations, rows_with_gaps
 from semgp.data.training import Training
 from semgp.errors import InputError, check_known
+from semgp.estimators.averaging import average
 from semgp.estimators.base import FormulaEstimator
-from semgp.estimators.gaps import without_rare_gaps
-from semgp.estimators.replication import count_settings, is_two_valued, replicates
 from semgp.estimators.run import Formula, Found, Run, Target
-from semgp.estimators.scoring import Scoring
+from semgp.estimators.scoring import LENGTH, Scoring
 from semgp.estimators.starts import starting_formulas
 from semgp.estimators.tasks import Classifier, Regressor
 from semgp.expr.compose import substitute
-from semgp.expr.graph import Graph
+from semgp.expr.graph import Expr, Graph
 from semgp.expr.operators import Op
 from semgp.fitting.formula import MAX_SIZE
-from semgp.fitting.losses import LossKind
-from semgp.fitting.problem import Problem
+from semgp.fitting.losses import LOSSES, LossKind
+from semgp.model.estimates import Estimates, Noise
 from semgp.model.model import Model
 from semgp.parameters import POSITIVE, TEXTS, Rule, one_of, whole
-from semgp.search.steered.finishing import Member
-from semgp.search.steered.outcome import conclude
-from semgp.search.steered.search import Settings, SteeredSearch
-from semgp.search.steered.strategies import SEARCHABLE, bits_of
+from semgp.search.history import Generation
+from semgp.search.steered.search import SteeredSearch, SteeredSettings
+from semgp.search.steered.strategies import SEARCHABLE
+from semgp.select.choice import Choice, choose
+from semgp.select.evidence import Evidence
+from semgp.select.judge import Judge, Member
 
 _ALWAYS = (Op.ADD, Op.SUB, Op.MUL, Op.NEG)
 _OPERATOR_NAMES = {op.name.lower(): (op,) for op in (*_ALWAYS, *SEARCHABLE)} | {
     **{sign: (op,) for sign, op in zip("+-*/", (Op.ADD, Op.SUB, Op.MUL, Op.DIV), strict=True)},
     **dict.fromkeys(("^", "**", "pow"), (Op.POW, Op.SQUARE)),
 }
-_WORK_AT_1000_ROWS = 2e9
-_WORK_FOR_ALL_CLASSES = 2.2  # In single searches.
-_FOLDS, _ENSEMBLE_FOLDS = 6, 5
+_WORK_AT_1000_ROWS = 1.7e9
+# In single searches: the most that all the classes share, and what each member of an average adds.
+_WORK_FOR_ALL_CLASSES, _WORK_A_MEMBER = 2.2, 0.35
+_MOST_TIMED_THREADS = 8  # A search has no more lanes.
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
@@ -63,30 +67,62 @@ class _SteeredMethod(FormulaEstimator):
         super().check_parameters()
         self._operators()
         if self.n_models > 1 and self.selection == "loss":
-            raise InputError("n_models above 1 averages the folds' formulas; use selection='cv'")
+            raise InputError("n_models above 1 needs selection='cv'")
 
     def _search(self, data: Training, target: Target, run: Run) -> Found:
         if target.test is not None:
             raise InputError("the steered search validates itself, and takes no eval_set")
-        features, scoring = data.plain.graph, Scoring(target.loss)
         problem = data.problem(data.plain, target.values, target.loss)
-        settings, starts = self._settings(run, problem, data), self._starts(data, problem)
-        search = SteeredSearch(settings, problem, data.rows.groups, starts, run.budget, run.team)
-        run.drive(search, scoring)
-        front, chosen = conclude(search, self.n_models)
+        evidence = Evidence(problem, count_observations(data), rows_with_gaps(data))
+        given, scoring = self._given(data, evidence), Scoring(target.loss)
+        work = self._work(problem.rows) * min(1, _WORK_FOR_ALL_CLASSES * run.share)
+        if self.n_models == 1:
+            (chosen, front), history = self._find(evidence, given, work, run)
+        else:
+            (chosen, front), history = self._find_average(evidence, given, work, run)
+        formulas = [_formula(member, data.plain.graph, scoring) for member in (chosen, *front)]
+        return Found(formulas[0], formulas[1:], scoring.history(history))
 
-        def wrap(member: Member) -> Formula:
-            scores = scoring.scores(train=member.loss, validation=member.validation_loss)
-            return Formula(substitute(Graph.of(member.expression), features), scores)
+    def _find(
+        self, evidence: Evidence, given: list[list[Expr]], work: float, run: Run
+    ) -> tuple[Choice, list[Generation]]:
+        """Search, then choose among what was found."""
+        if run.budget.is_timed:
+            work = 1e9 * run.budget.max_time * min(run.team.size, _MOST_TIMED_THREADS)
+        operators, by_rule = frozenset(self._operators()), self.selection == "cv"
+        may_grow = by_rule and self.loss == "auto"
+        settings = SteeredSettings(run.seed, int(self.max_size), operators, work, by_rule, may_grow)
+        search = SteeredSearch(settings, evidence, given, run.budget, run.team)
+        run.drive(search, Scoring(LossKind(evidence.problem.loss)))
 
-        return Found(wrap(chosen), list(map(wrap, front)), scoring.history(search.history))
+        rows = search.allotment.fitted_rows(run.budget.interrupted)
+        judge = Judge(evidence, search.box, search.final_noise(), operators, rows)
+        choice = choose(search.candidates(), judge, by_rule, settings.max_size, run.team)
+        return choice, search.history
 
-    def _starts(self, data: Training, problem: Problem) -> list[Array]:
+    def _find_average(
+        self, evidence: Evidence, given: list[list[Expr]], work: float, run: Run
+    ) -> tuple[Choice, list[Generation]]:
+        """One search gives the front. Unless it finds an exact law, others give the model."""
+        count, work = self.n_models, work * _WORK_A_MEMBER
+        choice, history = self._find(evidence, given, work, run.part(0, count + 1))
+        if choice.chosen.loss <= evidence.problem.floor:
+            return choice, history
+        mean = average(
+            lambda seen, part: self._find(seen, given, work, part)[0].chosen,
+            evidence,
+            (run.part(k + 1, count + 1) for k in range(count)),
+        )
+        return choice._replace(chosen=mean), history
+
+    def _work(self, rows: int) -> float:
+        """It grows slowly with the rows, since long tables are sampled."""
+        return float(self.effort * _WORK_AT_1000_ROWS * min(max(rows, 10) / 1000, 300) ** 0.3)
+
+    def _given(self, data: Training, evidence: Evidence) -> list[list[Expr]]:
         given, limits = self.initial_formulas, (self._operators(), self.max_size)
         texts = [given] if isinstance(given, str) else given or ()
-        return [
-            start for text in texts for start in starting_formulas(text, data, problem, *limits)
-        ]
+        return [starting_formulas(text, data, evidence.problem, *limits) for text in texts]
 
     def _operators(self) -> set[Op]:
         names = _OPERATOR_NAMES if self.operators is None else self.operators
@@ -94,33 +130,18 @@ class _SteeredMethod(FormulaEstimator):
         check_known("operator", names, _OPERATOR_NAMES)
         return {*_ALWAYS, *(op for name in names for op in _OPERATOR_NAMES[name])}
 
-    def _settings(self, run: Run, problem: Problem, data: Training) -> Settings:
-        repeats = max(2, -(-self.n_models // _ENSEMBLE_FOLDS)) if self.n_models > 1 else 1
-        growth = min(max(problem.rows, 30) / 1000, 300) ** 0.3
-        work = self.effort * _WORK_AT_1000_ROWS * growth * (2 * repeats if repeats > 1 else 1)
-        work *= min(1, _WORK_FOR_ALL_CLASSES / run.searches)
-        if run.budget.is_timed:
-            work = 1e9 * run.budget.max_time * min(run.team.size, _FOLDS)
-        settings = Settings(run.seed, int(self.max_size), bits_of(self._operators()), work)
-        if self.selection == "loss":
-            return settings
-        distinct, observations = count_settings(data), replicates(data)
-        largest = min(settings.max_size, _largest_testable_size(distinct, observations, problem))
-        if observations and not self.initial_formulas and is_two_valued(problem.inputs):
-            settings = settings._replace(operators=bits_of(_ALWAYS))  # These can say it all.
-        if observations or distinct == 1:
-            return settings._replace(max_size=largest, replicates=observations)
-        folds = _ENSEMBLE_FOLDS if repeats > 1 else _FOLDS
-        return settings._replace(max_size=largest, folds=folds, repeats=repeats)
 
-
-def _largest_testable_size(distinct: int, replicates: int, problem: Problem) -> int:
-    """A formula with as many constants as there are distinct rows would fit anything.
-
-    Three rows still get a line, and with replicates each row may have its constant.
-    """
-    plain = 4 * distinct - 3 if replicates else 5 if distinct == 3 else max(2 * distinct - 3, 1)
-    return plain + int(problem.leaf_sizes.max() - 1) * (distinct - 1)
+def _formula(member: Member, features: Graph, scoring: Scoring) -> Formula:
+    """The member in the user's columns, with its scores and its uncertainty."""
+    graph = substitute(Graph.of(member.expression), features)
+    scores = scoring.scores(train=member.loss, validation=member.validation_loss)
+    scores |= {LENGTH: member.length} if np.isfinite(member.length) else {}
+    constants = {value: place for place, (op, _, value) in enumerate(graph) if op is Op.CONSTANT}
+    places = tuple(constants[value] for value in member.constants.tolist())
+    names = tuple(f"c{k + 1}" for k in range(len(places)))
+    estimates = Estimates(names, places, member.covariance) if places else None
+    noise = Noise(*member.scatter) if member.scatter and LOSSES[scoring.loss].has_scale else None
+    return Formula(graph, scores, estimates, noise, member.corrections)
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
@@ -137,14 +158,15 @@ class SemanticRegressor(Regressor, _SteeredMethod):
     effort
         Multiplies the work, which is about two seconds' at 1,000 rows. An exact law ends it early.
     selection
-        "cv" picks the size that does best on unseen rows. "loss" spends all the work on the
-        search and picks the lowest training loss.
+        "cv" picks the formula that describes the table most briefly, which is the one expected
+        to do best on new rows. "loss" searches for and picks the lowest training loss.
     n_models
         Average this many formulas, for accuracy over brevity.
     initial_formulas
-        Formulas to start from, as text in the columns' names. Their numbers get fitted.
+        Formulas to start from, as text in the columns' names. Each is on the front, fitted.
     loss
-        "squared", or "huber" to resist outliers in the target.
+        "auto" is least squares, with the rows weighted if the noise grows with the value.
+        "squared" takes the noise as constant, and "huber" resists outliers in the target.
     random_state, n_jobs
         The same seed gives the same model for any number of threads.
     max_time
@@ -158,20 +180,19 @@ class SemanticRegressor(Regressor, _SteeredMethod):
     ----------
     model_ : Model
     front_ : list of Model
-        By rising size and strictly falling training loss. Each has its `scores`.
+        By rising size and, but for initial formulas, strictly falling training loss.
     history_ : DataFrame
         One row for each step of the search, on the rows that the step worked on.
     """
 
-    _rules: ClassVar[dict[str, Rule]] = _SteeredMethod._rules | {"loss": one_of("squared", "huber")}
+    _rules: ClassVar[dict[str, Rule]] = _SteeredMethod._rules | {
+        "loss": one_of("auto", "squared", "huber")
+    }
 
-    loss: str = "squared"
-
-    def _training(self, X: Any, y: Any, sample_weight: Any) -> Training:
-        return without_rare_gaps(super()._training(X, y, sample_weight))
+    loss: str = "auto"
 
     def _loss_kind(self) -> LossKind:
-        return LossKind[self.loss.upper()]
+        return LossKind.HUBER if self.loss == "huber" else LossKind.SQUARED
 
 
 @dataclass(kw_only=True, eq=False, repr=False)

@@ -52,6 +52,13 @@ def chain(op: Op, operands: Iterable[Expr]) -> Expr:
     return functools.reduce(functools.partial(apply, op), operands)
 
 
+def tree_size(expression: Expr, leaf_sizes: Sequence[int] = ()) -> int:
+    """The number of nodes. With `leaf_sizes`, each variable stands for a formula of that size."""
+    if expression.op is Op.VARIABLE and leaf_sizes:
+        return leaf_sizes[int(expression.value)]
+    return 1 + sum([tree_size(operand, leaf_sizes) for operand in expression.operands])
+
+
 def plain_node(op: int, left: int, right: int, value: float) -> tuple[Any, ...]:
     """A row of `NODE` as a `Graph` holds it."""
     return (op, 0, 0, 0, 0.0, value) if op == Op.CONSTANT else (op, left, right, 0, 1.0, 0.0)
@@ -117,6 +124,11 @@ class Graph:
     def sizes(self) -> list[int]:
         """The exact number of nodes in each output, written out as a tree."""
         return self.fold(lambda op, operands, value: 1 + sum(operands))
+
+    @property
+    def size(self) -> int:
+        """The nodes of all the outputs together."""
+        return sum(self.sizes)
 
     @functools.cached_property
     def columns(self) -> NDArray[np.int64]:

@@ -5,6 +5,8 @@ import math
 from fractions import Fraction
 from typing import NamedTuple
 
+import numpy as np
+
 
 class Exact(NamedTuple):
     """ratio * pi^pi_power"""
@@ -42,7 +44,9 @@ def spell(value: float) -> str:
     """As a person would write it, and never rounded."""
     exact = exact_numbers().get(abs(value))
     if exact is None or len(decimal(abs(value))) < 9:
-        return decimal(value)
+        text = decimal(value)
+        has_many_zeros = text.endswith("00000") and text.lstrip("-").isdigit()
+        return np.format_float_scientific(value, trim="-") if has_many_zeros else text
     return "-" * (value < 0) + str(exact)
 
 

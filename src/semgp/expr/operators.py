@@ -75,6 +75,8 @@ class Operator:
     operand_bindings: tuple[int, ...] = (0, 0)
     cost: int = 1
     """Time a row, in additions. Budgets count work with it."""
+    price: float = 0.0
+    """The nats that it adds to a description besides its node's: the rarer in laws, the more."""
     proposed: bool = False
     """Whether the steered search may bring it into a formula. It always has + - and *."""
 
@@ -174,6 +176,7 @@ OPERATORS: dict[Op, Operator] = {
     Op.POW: Operator(
         arity=2,
         proposed=True,
+        price=1.5,
         value=elementary.power,
         slopes=_power_slopes,
         bounds=ranges.of_power,
@@ -198,6 +201,7 @@ OPERATORS: dict[Op, Operator] = {
     Op.MIN: Operator(
         arity=2,
         proposed=True,
+        price=3.0,
         value=lambda a, b: a.replace(~(a <= b) & ~a.is_nan(), b),
         slopes=_either_slopes,
         text="min({0}, {1})",
@@ -214,6 +218,7 @@ OPERATORS: dict[Op, Operator] = {
     Op.MAX: Operator(
         arity=2,
         proposed=True,
+        price=3.0,
         value=lambda a, b: a.replace(~(a >= b) & ~a.is_nan(), b),
         slopes=_either_slopes,
         text="max({0}, {1})",
@@ -260,6 +265,7 @@ OPERATORS: dict[Op, Operator] = {
     Op.SQRT: Operator(
         arity=1,
         proposed=True,
+        price=0.5,
         value=lambda a, _: a.call("sqrt"),
         slopes=lambda a, _, v: (_divide(v.like(0.5), v, by_zero=0),),
         cost=4,
@@ -276,6 +282,7 @@ OPERATORS: dict[Op, Operator] = {
     Op.EXP: Operator(
         arity=1,
         proposed=True,
+        price=0.5,
         value=lambda a, _: elementary.exp(a),
         slopes=lambda a, _, v: (v,),
         cost=6,
@@ -287,6 +294,7 @@ OPERATORS: dict[Op, Operator] = {
     Op.LOG: Operator(
         arity=1,
         proposed=True,
+        price=1.0,
         value=lambda a, _: elementary.log(a),
         slopes=lambda a, _, v: (1 / a,),
         cost=7,
@@ -304,6 +312,7 @@ OPERATORS: dict[Op, Operator] = {
     Op.TANH: Operator(
         arity=1,
         proposed=True,
+        price=3.0,
         value=lambda a, _: elementary.tanh(a),
         slopes=lambda a, _, v: (1 - v * v,),
         cost=7,
@@ -335,6 +344,7 @@ OPERATORS: dict[Op, Operator] = {
     Op.SIN: Operator(
         arity=1,
         proposed=True,
+        price=3.0,
         value=lambda a, _: elementary.sin(a),
         slopes=lambda a, _, v: (elementary.cos(a),),
         bounds=ranges.of_wave(peak=math.pi / 2),
@@ -352,6 +362,7 @@ OPERATORS: dict[Op, Operator] = {
     Op.COS: Operator(
         arity=1,
         proposed=True,
+        price=3.0,
         value=lambda a, _: elementary.cos(a),
         slopes=lambda a, _, v: (-elementary.sin(a),),
         bounds=ranges.of_wave(peak=0),
@@ -369,6 +380,7 @@ OPERATORS: dict[Op, Operator] = {
     Op.ABS: Operator(
         arity=1,
         proposed=True,
+        price=3.0,
         value=lambda a, _: abs(a),
         slopes=lambda a, _, v: (a.like(1).replace(a < 0, -1),),
         bounds=ranges.turning_at_zero,

@@ -4,15 +4,17 @@ An expression becomes a sum of products of powers, and is written out again. Sum
 multiplied out. The result has the original's value wherever that is defined.
 """
 
-from collections.abc import Callable, Iterable
+import math
+from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from semgp.expr.graph import Expr, apply, chain, constant
+from semgp.expr.graph import Expr, apply, chain, constant, tree_size
 from semgp.expr.numbers import nice_reciprocal
 from semgp.expr.operators import Op
 
 _ODD = (Op.SIN, Op.TANH)
+_WAVES = (Op.SIN, Op.COS)
 _EVEN = (Op.COS, Op.ABS)
 
 Powers = tuple[tuple[Expr, float], ...]
@@ -30,13 +32,14 @@ def simplify(
     expression: Expr,
     operators: Iterable[Op] = tuple(Op),
     sign_of: Callable[[Expr], int] = lambda _: 0,
+    indicators: Collection[Expr] = (),
 ) -> Expr:
     """`operators` are those that the result may use.
 
     `sign_of` gives 1 or -1 for a part known to keep that sign, which allows sqrt(x^2) to become x.
-    The result then only holds where those signs do.
+    The result then only holds where those signs do. `indicators` are variables that are 0 or 1.
     """
-    return _Simplifier(frozenset(operators), sign_of).simple(expression)
+    return _Simplifier(frozenset(operators), sign_of, indicators).simple(expression)
 
 
 def without_inner_fractions(expression: Expr) -> Expr:
@@ -51,14 +54,11 @@ def without_inner_fractions(expression: Expr) -> Expr:
     return Expr(op, operands, value)
 
 
-def tree_size(expression: Expr) -> int:
-    return 1 + sum(map(tree_size, expression.operands))
-
-
 @dataclass(frozen=True)
 class _Simplifier:
     operators: frozenset[Op]
     sign_of: Callable[[Expr], int]
+    indicators: Collection[Expr]
 
     def simple(self, expression: Expr) -> Expr:
         return self._write_sum(self._terms(expression))
@@ -72,7 +72,7 @@ class _Simplifier:
             return _scaled(first, -1)
         if op in (Op.ADD, Op.SUB):
             _add(first, _scaled(rest[0], 1 if op is Op.ADD else -1))
-            return {powers: c for powers, c in first.items() if c} or {(): 0.0}
+            return _without_zeros(first)
         if op is Op.MUL or (op is Op.DIV and any(rest[0].values())):
             return self._multiply(first, rest[0], 1 if op is Op.MUL else -1)
         if op in (Op.SQUARE, Op.SQRT):
@@ -81,9 +81,34 @@ class _Simplifier:
             return self._raise(first, rest[0][()])
         if op is Op.ABS and (sign := self.sign_of(operands[0])):
             return _scaled(first, sign)
+        if op in (Op.MIN, Op.MAX) and (sign := self.sign_of(apply(Op.SUB, *operands))):
+            return first if (sign > 0) == (op is Op.MAX) else rest[0]
+        if op in (Op.EXP, Op.LOG) and (undone := self._undone(op, first)):
+            return undone
+        if op in _WAVES and abs(first.get((), 0)) > math.pi / 4 and self.operators >= {*_WAVES}:
+            return self._with_least_phase(op, first)
         sign = -1 if op in _ODD + _EVEN and all(c < 0 for p, c in first.items() if p) else 1
         function = Expr(op, tuple(map(self._write_sum, [_scaled(first, sign), *rest])))
         return _scaled(_alone(function), sign if op in _ODD else 1)
+
+    def _with_least_phase(self, op: Op, angle: Terms) -> Terms:
+        """sin(u + pi/2) as cos(u), and so on."""
+        phase = math.remainder(angle[()], math.pi / 2)
+        quarters = (round((angle[()] - phase) / (math.pi / 2)) + _WAVES.index(op)) % 4
+        wave = apply(_WAVES[quarters % 2], self._write_sum(_without_zeros(angle | {(): phase})))
+        return _scaled(self._terms(wave), 1 if quarters < 2 else -1)
+
+    def _undone(self, op: Op, argument: Terms) -> Terms | None:
+        """exp(k*log(u)) as u^k, and log(exp(u)) as u. None for any other argument."""
+        coefficient, powers = self._product(argument)
+        if len(powers) != 1 or powers[0][1] != 1:
+            return None
+        inner = powers[0][0]
+        if op is Op.EXP and inner.op is Op.LOG and {Op.POW, Op.DIV} <= self.operators:
+            return self._raise(self._terms(inner.operands[0]), coefficient)
+        if op is Op.LOG and inner.op is Op.EXP and coefficient == 1:
+            return self._terms(inner.operands[0])
+        return None
 
     def _multiply(self, first: Terms, second: Terms, exponent: int) -> Terms:
         a, b = self._product(first), self._product(second)
@@ -148,6 +173,8 @@ class _Simplifier:
     def _write_sum(self, terms: Terms) -> Expr:
         products = [Product(c, powers) for powers, c in self._factored(terms).items()]
         products.sort(key=lambda term: (not term.powers, _rank(term.powers)))
+        if len(products) == 2 and products[1] == (1, ()) and not _is_plain(products[0]):
+            products.reverse()  # 1 + exp(x), as books have it.
         opener = next((k for k, term in enumerate(products) if term.coefficient > 0), 0)
         total = self._write_product(products.pop(opener))
         for coefficient, powers in products:
@@ -156,10 +183,12 @@ class _Simplifier:
         return total
 
     def _write_product(self, product: Product) -> Expr:
-        coefficient, powers = product.coefficient, tuple(map(_upright, product.powers))
+        coefficient, powers = product.coefficient, self._under_one_root(product.powers)
+        powers = tuple(map(_upright, powers))
         for k, (base, power) in enumerate(powers):
-            if coefficient < 0 and base.op is Op.SUB and power % 2 == 1:  # -(a - b) is b - a.
-                flipped = self.simple(apply(Op.NEG, base)), power
+            # -(a - b) is b - a. A difference that keeps its sign is written as a positive one.
+            if base.op is Op.SUB and power % 2 == 1 and (self.sign_of(base) or coefficient) < 0:
+                flipped = self._write_sum(_scaled(self._terms(base), -1)), power
                 coefficient, powers = -coefficient, (*powers[:k], flipped, *powers[k + 1 :])
         # x^-1.5 keeps its sign if there is nothing to divide.
         divides = Op.DIV in self.operators and any(
@@ -177,8 +206,17 @@ class _Simplifier:
         numerator = chain(Op.MUL, above)
         return apply(Op.DIV, numerator, chain(Op.MUL, below)) if below else numerator
 
+    def _under_one_root(self, powers: Powers) -> Powers:
+        """sqrt(a)/sqrt(b) as sqrt(a/b)."""
+        roots = tuple((base, 2 * power) for base, power in powers if abs(power) == 0.5)
+        if len(roots) < 2 or Op.DIV not in self.operators:
+            return powers
+        sign = max(power for _, power in roots)
+        radicand = self._write_product(Product(1.0, tuple((b, sign * p) for b, p in roots)))
+        return (*(factor for factor in powers if abs(factor[1]) != 0.5), (radicand, sign / 2))
+
     def _write_power(self, base: Expr, exponent: float) -> Expr:
-        if exponent == 1:
+        if exponent == 1 or (exponent > 0 and base in self.indicators):
             return base
         if exponent in (0.5, 2) or Op.POW not in self.operators:
             if 0 < exponent < 1 and Op.SQRT in self.operators:
@@ -198,6 +236,12 @@ def _upright(factor: tuple[Expr, float]) -> tuple[Expr, float]:
     return factor
 
 
+def _is_plain(product: Product) -> bool:
+    """Whether it is a bare variable."""
+    (base, power), *others = product.powers
+    return product.coefficient == power == 1 and not others and not base.operands
+
+
 def _alone(base: Expr) -> Terms:
     return {((base, 1.0),): 1.0}
 
@@ -205,6 +249,10 @@ def _alone(base: Expr) -> Terms:
 def _add(total: Terms, terms: Terms) -> None:
     for powers, coefficient in terms.items():
         total[powers] = total.get(powers, 0.0) + coefficient
+
+
+def _without_zeros(terms: Terms) -> Terms:
+    return {powers: c for powers, c in terms.items() if c} or {(): 0.0}
 
 
 def _scaled(terms: Terms, factor: float) -> Terms:

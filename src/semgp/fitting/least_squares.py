@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from semgp.compiled.algebra import TILE, cholesky, gram_of, multiply, solve_lower, solve_upper
+from semgp.compiled.algebra import TILE, cholesky, gram_of, mix, multiply, solve_lower, solve_upper
 from semgp.compiled.jit import compiled, inlined
 from semgp.compiled.lanes import Lanes
-from semgp.compiled.memory import LANES, Array, address, aligned_zeros, on_stack
+from semgp.compiled.memory import LANES, Address, Array, address, aligned_zeros, on_stack
 from semgp.compiled.vectorize import Outcome, Row, Sum, cases, steps, vectorized
 from semgp.expr.calculus import backpropagate, is_bounded
 from semgp.expr.evaluate import Operand, evaluate_block, operand
@@ -17,9 +17,8 @@ from semgp.fitting.formula import COST, MAX_NODES, has_scale, is_exponent, is_re
 from semgp.fitting.losses import LOSSES, Goal
 from semgp.fitting.problem import Problem, goal_at
 
-# Rows of `FitBuffers.lists`. A constant's code is twice its node's place, plus 1 for a shift.
-CODES, SLOPE_ROWS, ADJOINT_ROWS = range(3)
 _MAX_CONSTANTS = 2 * MAX_NODES
+RIDGE = 1e-12  # Of the diagonal. It keeps a Gram matrix with a redundant constant invertible.
 
 
 class Stopping(NamedTuple):
@@ -41,23 +40,40 @@ class FitBuffers(NamedTuple):
 
     tape: Array
     """Rows of values, adjoints and slopes for one block."""
-    grams: Array
-    """Two matrices of the slopes' dot products, with the residual as the last row."""
+    codes: Array
+    """For each constant to fit: twice its node's place, plus 1 for a shift."""
+    twins: Array
+    """For each constant node, the next one that must equal it, or -1."""
+    slope_rows: Array
+    """For each constant and then for the residual, its row of the tape."""
+    adjoint_rows: Array
+    """For each node, its adjoint's row of the tape."""
+    gram: Array
+    """The lower triangle of those rows' dot products."""
+    other_gram: Array
+    """The same at a trial point, or the inverse."""
     factor: Array
-    lists: Array
+    """A Cholesky factor."""
+    step: Array
     ranges: Array
+    """Each node's range over the box."""
     work: Array
     """One counter, in roughly nanoseconds on a current processor."""
 
     @classmethod
-    def of(cls, nodes: int, block_rows: int) -> "FitBuffers":
-        order = 2 * nodes + 2 * TILE
+    def of(cls, nodes: int, constants: int, block_rows: int) -> "FitBuffers":
+        order = constants + 2 * TILE
         return cls(
             # The spare lanes keep rows from falling on the same cache sets.
             tape=aligned_zeros(3 * nodes + 3, block_rows + LANES // 2),
-            grams=np.zeros((2, order, order)),
+            codes=np.zeros(order, np.int64),
+            twins=np.full(nodes, -1),
+            slope_rows=np.zeros(order, np.int64),
+            adjoint_rows=np.zeros(nodes, np.int64),
+            gram=np.zeros((order, order)),
+            other_gram=np.zeros((order, order)),
             factor=np.zeros((order, order)),
-            lists=np.zeros((3, order), np.int64),
+            step=np.zeros((1, order)),
             ranges=np.zeros((nodes, 2)),
             work=np.zeros(1),
         )
@@ -132,11 +148,11 @@ def linearize(
     formula: Array,
     constants: int,
     span: tuple[int, int],
-    side: int,
+    gram: Array,
 ) -> float:
-    """The loss over a span of rows, with `fit.grams[side]` for the constants already listed."""
+    """Return the loss over a span of rows, and fill `gram` for the constants already listed."""
     tape, length, inputs = fit.tape, len(formula), problem.inputs
-    codes, rows, adjoints = fit.lists[CODES], fit.lists[SLOPE_ROWS], fit.lists[ADJOINT_ROWS]
+    codes, rows, adjoints = fit.codes, fit.slope_rows, fit.adjoint_rows
     rows[constants] = 2 * length + 1
     seed, residual = address(tape, 2 * length, 0), address(tape, rows[constants], 0)
     loss, block = 0.0, block_rows(problem, fit)
@@ -154,7 +170,12 @@ def linearize(
                 unscaled = operand(formula, place, inputs, start, tape).row
                 multiply(address(tape, spare, 0), address(tape, rows[k], 0), unscaled, count)
                 rows[k] = spare
-        gram_of(tape, rows[: constants + 1], count, fit.grams[side], start > span[0])
+            while fit.twins[place] >= 0:
+                place, spare = fit.twins[place], spare + 1
+                own, twin = address(tape, rows[k], 0), address(tape, adjoints[place], 0)
+                mix(address(tape, spare, 0), 1.0, own, 1.0, twin, count)
+                rows[k] = spare
+        gram_of(tape, rows[: constants + 1], count, gram, start > span[0])
     passes = 8 + constants * (1.5 + constants / 9)
     for node in formula:
         passes += 1.5 * COST[node.op]
@@ -164,28 +185,38 @@ def linearize(
 
 @compiled
 def fit_constants(
-    problem: Problem, box: Array, fit: FitBuffers, formula: Array, bar: float, stopping: Stopping
+    problem: Problem,
+    box: Array,
+    fit: FitBuffers,
+    formula: Array,
+    constants: int,
+    bar: float,
+    stopping: Stopping,
 ) -> float:
-    """Fit in place and return the loss, or infinity if the formula has a pole in the box.
+    """Fit the listed constants in place. Return the loss, or infinity for a pole in the box.
 
     Gives up once even the linear model cannot get below `bar`.
     """
-    codes, rows = fit.lists[CODES], (0, problem.inputs.shape[1])
-    constants = list_constants(formula, codes)
-    best, step = on_stack(_MAX_CONSTANTS, np.float64), fit.factor[-1]
-    loss, damping, effort, side, detours = math.inf, stopping.damping, stopping.effort, 0, 0
+    codes, rows = fit.codes, (0, problem.inputs.shape[1])
+    best, step = on_stack(_MAX_CONSTANTS, np.float64), fit.step[0]
+    gram, trial_gram = fit.gram, fit.other_gram
+    loss, damping, effort, detours = math.inf, stopping.damping, stopping.effort, 0
     while True:
         trial = math.inf
+        for place in range(len(formula)):
+            if fit.twins[place] >= 0:
+                formula[fit.twins[place]].shift = formula[place].shift
         if is_bounded(formula, box, fit.ranges):
-            trial = linearize(problem, fit, formula, constants, rows, 1 - side)
+            trial = linearize(problem, fit, formula, constants, rows, trial_gram)
         if trial < loss:
             effort -= 4 * (trial > 0.7 * loss)
-            loss, damping, side, detours = trial, max(damping / 10, 1e-15), 1 - side, 0
+            loss, damping, detours = trial, max(damping / 10, 1e-15), 0
+            gram, trial_gram = trial_gram, gram
             for k in range(constants):
                 best[k] = constant_at(formula, codes[k])
         elif loss == math.inf:
             return loss
-        elif detours < 2 and trial - _step(fit, 1 - side, constants, max(damping, 1e-5)) < loss:
+        elif detours < 2 and trial - _step(fit, trial_gram, constants, max(damping, 1e-5)) < loss:
             # A step along a curved valley climbs its wall. A cautious one from there comes down.
             detours, effort = detours + 1, effort - 1
             nudge_constants(formula, codes[:constants], step, 1.0)
@@ -195,7 +226,7 @@ def fit_constants(
             damping, detours = max(damping * 20, 1e-9), 0
         for k in range(constants):
             set_constant_at(formula, codes[k], best[k])
-        gain = _step(fit, side, constants, damping)
+        gain = _step(fit, gram, constants, damping)
         is_hopeless = loss - 1.5 * gain > bar and damping < 1e-4
         if effort <= 0 or is_hopeless or not gain > stopping.tolerance * loss:
             return loss
@@ -204,10 +235,10 @@ def fit_constants(
 
 @compiled
 def invert_gram(fit: FitBuffers, constants: int) -> None:
-    """Put the inverse of the first Gram matrix in the second."""
-    cholesky(fit.grams[0], constants, 1e-12, fit.factor)
+    """Put the inverse of `fit.gram` in `fit.other_gram`."""
+    cholesky(fit.gram, constants, RIDGE, fit.factor)
     for k in range(constants):
-        row = address(fit.grams[1], k, 0)
+        row = address(fit.other_gram, k, 0)
         for j in range(constants):
             row[j] = j == k
         solve_lower(fit.factor, constants, row)
@@ -216,9 +247,26 @@ def invert_gram(fit: FitBuffers, constants: int) -> None:
 
 
 @compiled
-def _step(fit: FitBuffers, side: int, constants: int, damping: float) -> float:
-    """Leave the damped Newton step in the factor's last row, and return the gain it promises."""
-    gram, step = fit.grams[side], address(fit.factor, len(fit.factor) - 1, 0)
+def orthonormal_row(fit: FitBuffers, k: int, count: int) -> Address:
+    """Return the k-th slope's part that the earlier slopes lack, at unit length.
+
+    `fit.factor` must be that of their Gram matrix. The result lies in the tape's last row.
+    """
+    weights, total = address(fit.step, 0, 0), address(fit.tape, len(fit.tape) - 1, 0)
+    for j in range(k + 1):
+        weights[j] = j == k
+    solve_upper(fit.factor, k + 1, weights)
+    last = address(fit.tape, fit.slope_rows[k], 0)
+    mix(total, weights[k], last, 0.0, last, count)
+    for j in range(k):
+        mix(total, 1.0, total, weights[j], address(fit.tape, fit.slope_rows[j], 0), count)
+    return total
+
+
+@compiled
+def _step(fit: FitBuffers, gram: Array, constants: int, damping: float) -> float:
+    """Leave the damped Newton step in `fit.step`, and return the gain that it promises."""
+    step = address(fit.step, 0, 0)
     cholesky(gram, constants, damping, fit.factor)
     for k in range(constants):
         step[k] = gram[constants, k]

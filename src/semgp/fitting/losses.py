@@ -1,8 +1,11 @@
 """The losses. Each gives its value and the two terms of a Newton step, so one search serves all."""
 
+import math
 from collections.abc import Callable, Sequence
 from enum import IntEnum
 from typing import Any, NamedTuple
+
+import numpy as np
 
 from semgp.compiled import elementary
 from semgp.compiled.lanes import Lanes
@@ -31,6 +34,18 @@ class Loss(NamedTuple):
     """Given the output, the target and the threshold."""
     newton: Callable[[Lanes, Lanes, Lanes], tuple[Lanes, Lanes]]
     """Half the downhill slope, and half the curvature or a safe stand-in for it."""
+    score_name: str
+    score: Callable[[Any], Any] = np.asarray
+    """From the mean loss to the score that users see."""
+    link: Callable[[float], float] = float
+    """From the target's mean to the output that predicts it."""
+    has_scale: bool = True
+    """Whether outputs are in the target's units, with noise of a size that must be estimated.
+
+    Otherwise the loss is a deviance: twice the negative log likelihood, as it stands.
+    """
+    is_robust: bool = False
+    """Whether it needs a threshold."""
 
 
 def _huber(output: Lanes, target: Lanes, threshold: Lanes) -> Lanes:
@@ -59,9 +74,18 @@ LOSSES = {
     LossKind.SQUARED: Loss(
         value=lambda output, target, _: (target - output) * (target - output),
         newton=lambda output, target, _: (target - output, output.like(1)),
+        score_name="rmse",
+        score=np.sqrt,
     ),
-    LossKind.HUBER: Loss(_huber, _huber_newton),
-    LossKind.LOGISTIC: Loss(_deviance, _deviance_newton),
+    LossKind.HUBER: Loss(_huber, _huber_newton, score_name="huber_loss", is_robust=True),
+    LossKind.LOGISTIC: Loss(
+        value=_deviance,
+        newton=_deviance_newton,
+        score_name="log_loss",
+        score=lambda deviance: np.divide(deviance, 2),
+        link=lambda chance: math.log(chance / (1 - chance)),
+        has_scale=False,
+    ),
 }
 
 

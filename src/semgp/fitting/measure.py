@@ -38,16 +38,22 @@ def _terms(outputs: Array, problem: Problem) -> Array:
     return terms[:, : problem.rows]
 
 
+def ranges_in(formula: Array, box: Array) -> Array:
+    """Each node's lowest and highest value over the box. NaN from the first pole on."""
+    ranges = np.full((len(formula), 2), np.nan)
+    _fill_ranges(formula, box, ranges)
+    return ranges
+
+
 def is_admissible(formula: Array, box: Array) -> bool:
-    return _is_bounded(formula, box, np.empty((len(formula), 2)))
+    """Whether the formula is defined and finite all over the box."""
+    return not np.isnan(ranges_in(formula, box)[-1, 0])
 
 
 def sign_in(formula: Array, box: Array) -> int:
     """1 or -1 if the formula keeps that sign all over the box, and otherwise 0."""
-    ranges = np.empty((len(formula), 2))
-    if not _is_bounded(formula, box, ranges):
-        return 0
-    return int(ranges[-1, 0] >= 0) - int(ranges[-1, 1] <= 0)
+    low, high = ranges_in(formula, box)[-1]
+    return int(low >= 0) - int(high <= 0)
 
 
 @kernel
@@ -65,5 +71,5 @@ def _fill_terms(outputs: Array, problem: Problem, terms: Array) -> None:
 
 
 @kernel
-def _is_bounded(formula: Array, box: Array, ranges: Array) -> bool:
-    return is_bounded(formula, box, ranges)
+def _fill_ranges(formula: Array, box: Array, ranges: Array) -> None:
+    is_bounded(formula, box, ranges)

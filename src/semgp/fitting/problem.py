@@ -8,9 +8,11 @@ import numpy as np
 from semgp.compiled.jit import inlined, kernel
 from semgp.compiled.memory import Array, address, aligned_zeros, padded
 from semgp.expr.evaluate import Operand
-from semgp.fitting.losses import Goal, LossKind, total_loss
+from semgp.fitting.losses import LOSSES, Goal, Loss, LossKind, total_loss
 
 _TARGET, _WEIGHTS = range(2)
+_EXACT = 1e-21  # Of the target's variance: what a long formula's rounding errors add up to.
+_ROUNDING = 1e-29  # Of its squared mean: the rounding of the target itself.
 
 
 class Problem(NamedTuple):
@@ -50,9 +52,32 @@ class Problem(NamedTuple):
     def weights(self) -> Array:
         return self.labels[_WEIGHTS, : self.rows]
 
-    def noise(self, loss: float) -> float:
-        """The variance of a typical error under a fit with this loss, which outliers inflate."""
-        return min(loss, self.threshold**2 / 1.8) if self.loss == LossKind.HUBER else loss
+    @property
+    def family(self) -> Loss:
+        return LOSSES[LossKind(self.loss)]
+
+    @property
+    def level(self) -> float:
+        """The output that predicts the target's mean."""
+        return self.family.link(self.mean(self.target))
+
+    @property
+    def floor(self) -> float:
+        """The loss of an exact fit. Lower ones differ only by rounding."""
+        mean = self.mean(self.target)
+        return _EXACT * self.mean((self.target - mean) ** 2) + _ROUNDING * mean**2 + 1e-300
+
+    @property
+    def box(self) -> Array:
+        """Each feature's lowest and highest value."""
+        return np.column_stack([self.inputs.min(axis=1), self.inputs.max(axis=1)])
+
+    def mean(self, values: Array) -> float:
+        """The weighted mean of a value for each row. No BLAS, whose bits depend on its threads."""
+        return float(np.einsum("i,i", self.weights, values[: self.rows]))
+
+    def with_labels(self, target: Array, weights: Array) -> "Problem":
+        return Problem.of(self.inputs, target, weights, self.leaf_sizes, self.loss, self.threshold)
 
     def head(self, rows: int) -> "Problem":
         """The rows are in no meaningful order, so this is a fair sample."""

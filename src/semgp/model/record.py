@@ -46,7 +46,7 @@ class ModelRecord:
     @property
     def size(self) -> int:
         """Nodes of the formula written out as a tree: variables, constants and operators."""
-        return sum(self.graph.sizes)
+        return self.graph.size
 
     @property
     def graph_size(self) -> int:

@@ -10,6 +10,7 @@ from sklearn.base import clone, is_classifier
 from semgp.compiled.memory import Array
 from semgp.data.columns import read_columns
 from semgp.data.rows import row_hashes
+from semgp.data.splits import split_rows
 from semgp.errors import UndefinedWarning
 from semgp.estimators.base import FormulaEstimator
 from semgp.model.model import Model
@@ -74,8 +75,8 @@ def confusion(assessment: Assessment) -> pd.DataFrame:
 def _held_out_rows(X: pd.DataFrame, seed: int) -> Array | None:
     """Rows with equal inputs stay on one side, or their twins would give the answer away."""
     matrix = read_columns(X, np.ones(len(X), bool)).matrix
-    distinct, groups = np.unique(row_hashes(matrix), return_inverse=True)
-    if len(distinct) < _FEWEST_DISTINCT_ROWS:
+    groups = row_hashes(matrix)
+    if len(np.unique(groups)) < _FEWEST_DISTINCT_ROWS:
         return None
-    ranks = np.random.default_rng(seed).permutation(len(distinct))
-    return np.asarray(ranks[groups] < _HELD_OUT_SHARE * len(distinct))
+    _, test = split_rows(groups, _HELD_OUT_SHARE, np.random.default_rng(seed))
+    return np.isin(np.arange(len(X)), test)

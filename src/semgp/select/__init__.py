@@ -1,1 +1,1 @@
-"""Choosing among formulas: candidates in, one rule, a front and a choice out."""
+"""Choosing among formulas: candidates in, one rule, and a front and a choice out."""

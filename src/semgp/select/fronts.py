@@ -13,6 +13,7 @@ Member = TypeVar("Member", bound=Sized)
 
 
 def pareto_front(members: Iterable[Member], loss: Callable[[Member], float]) -> list[Member]:
+    """The members that have a lower loss than every other of their size or less."""
     front: list[Member] = []
     for member in sorted(members, key=lambda member: (member.size, loss(member))):
         if not front or loss(member) < loss(front[-1]):
@@ -20,10 +21,10 @@ def pareto_front(members: Iterable[Member], loss: Callable[[Member], float]) -> 
     return front
 
 
-def front_round(
+def front_through(
     chosen: Member, members: Iterable[Member], loss: Callable[[Member], float]
 ) -> list[Member]:
-    """The front that holds the chosen one, which validation may prefer to a closer fit."""
+    """The front that holds the chosen member, which the rule may prefer to a closer fit."""
     rivals = (
         m
         for m in members

@@ -1,4 +1,4 @@
-"""Islands as Python sees them: rows to fit, a box to stay tame in, and an archive."""
+"""Islands as Python sees them: rows to fit, a box to be free of poles in, and an archive."""
 
 import math
 import queue
@@ -10,13 +10,12 @@ from typing import Self
 import numpy as np
 
 from semgp.compiled.memory import LANES, Array
-from semgp.expr.graph import Expr
+from semgp.expr.graph import Expr, constant
 from semgp.expr.operators import Op
 from semgp.expr.simplify import simplify
-from semgp.fitting.convert import constant_formula, to_formula
+from semgp.fitting.convert import to_formula
 from semgp.fitting.formula import allows
 from semgp.fitting.least_squares import FROM_AFAR, MOVING, Stopping
-from semgp.fitting.losses import LossKind
 from semgp.fitting.measure import sign_in
 from semgp.fitting.problem import Problem
 from semgp.search.steered.kernels import explore as kernels
@@ -25,10 +24,6 @@ from semgp.search.steered.kernels.explore import Scratch
 from semgp.search.steered.kernels.strategy import Strategy
 
 BLOCK_ROWS = 1024
-_MARGIN = 0.25
-_TAIL_ROWS, _TAIL_REACH, _TAIL_SAMPLE = 6, 4, 4096
-_EXACT = 1e-21  # Of the target's variance.
-_ROUNDING = 1e-29  # Of its mean square.
 
 
 class ScratchPool:
@@ -55,13 +50,11 @@ class Island:
     strategy: Strategy
     archive: Archive
     scratch_pool: ScratchPool
-    level: float = 0.0
-    """The best constant."""
     baseline: float = math.inf
-    """Its loss."""
+    """The best constant's loss."""
 
     @classmethod
-    def settle(
+    def of(
         cls,
         problem: Problem,
         box: Array,
@@ -70,14 +63,10 @@ class Island:
         scratch_pool: ScratchPool,
     ) -> Self:
         """An island that holds only the best constant."""
-        mean = float(np.einsum("i,i", problem.weights, problem.target))
-        variance = float(np.einsum("i,i", problem.weights, (problem.target - mean) ** 2))
-        strategy = strategy._replace(floor=_EXACT * variance + _ROUNDING * mean**2 + 1e-300)
+        strategy = strategy._replace(floor=problem.floor)
         island = cls(problem, box, strategy, Archive.empty(max_size), scratch_pool)
-        start = 0.0 if problem.loss == LossKind.LOGISTIC else mean
-        island.adopt([constant_formula(start)], FROM_AFAR)
-        level, baseline = island.archive.formula(1)["shift"][0], island.archive.losses[1]
-        return replace(island, level=float(level), baseline=float(baseline))
+        island.adopt([to_formula(constant(problem.level))], FROM_AFAR)
+        return replace(island, baseline=float(island.archive.losses[1]))
 
     @property
     def max_size(self) -> int:
@@ -88,10 +77,7 @@ class Island:
         return bool(self.archive.losses.min() <= self.strategy.floor)
 
     def front(self) -> list[Array]:
-        return list(self.by_size().values())
-
-    def by_size(self) -> dict[int, Array]:
-        return {int(size): self.archive.formula(size) for size in self.archive.front()}
+        return [self.archive.formula(size) for size in self.archive.front()]
 
     def explore(self, rng: np.random.Generator, work: float, focus: int | None = None) -> None:
         """`focus` is the largest size of parent worth working on."""
@@ -120,32 +106,11 @@ class Island:
         return replace(self, archive=self.archive.copy())
 
     def emptied(self, problem: Problem, box: Array) -> "Island":
-        """A new island of the same manner."""
-        return Island.settle(problem, box, self.strategy, self.max_size, self.scratch_pool)
+        """A new island with the same strategy and largest size."""
+        return Island.of(problem, box, self.strategy, self.max_size, self.scratch_pool)
 
     def moved_to(self, problem: Problem) -> "Island":
         """The same formulas, fitted to other rows."""
         island = self.emptied(problem, self.box)
         island.adopt(self.front())
         return island
-
-
-def tight_box(problem: Problem) -> Array:
-    """Each feature's range."""
-    return np.column_stack([problem.inputs.min(axis=1), problem.inputs.max(axis=1)])
-
-
-def wide_box(problem: Problem, tight: Array) -> Array:
-    """The range that new rows might reach, which is far where a feature's tail is long.
-
-    A feature keeps its sign, but may reach zero unless it stays well away from it.
-    """
-    ordered = np.sort(problem.inputs[:, : min(problem.rows, _TAIL_SAMPLE)], axis=1)
-    depth = min(_TAIL_ROWS, (ordered.shape[1] - 1) // 2)
-    tails = np.abs(tight - ordered[:, [depth, -1 - depth]])
-    room = _MARGIN * np.ptp(tight, axis=1, keepdims=True) + _TAIL_REACH * tails
-    low, high = (tight + room * [-1, 1]).T
-    near_zero = np.abs(tight) * (np.abs(tight) > np.ptp(tight, axis=1, keepdims=True) / 2) / 4
-    low = np.where(tight[:, 0] >= 0, np.maximum(low, near_zero[:, 0]), low)
-    high = np.where(tight[:, 1] <= 0, np.minimum(high, -near_zero[:, 1]), high)
-    return np.column_stack([low, high])

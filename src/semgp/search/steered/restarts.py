@@ -1,7 +1,7 @@
-"""Hunting for an exact law: many short searches on few rows, each set up differently.
+"""Restarts: many short searches on few rows, each set up differently, to find a law.
 
 A long search settles on a good approximation and defends it. Fresh starts do not, and a law that
-is knotty in one guise (its target, its reciprocal, its square) is often plain in another.
+is intricate for the target itself is often plain for its logarithm, reciprocal or square.
 """
 
 from collections.abc import Callable
@@ -14,13 +14,12 @@ from semgp.expr.graph import Expr, apply, constant, variable
 from semgp.expr.operators import Op
 from semgp.fitting.convert import to_expression, to_formula
 from semgp.fitting.formula import allows
-from semgp.fitting.losses import LossKind
 from semgp.fitting.problem import Problem
 from semgp.search.steered.island import Island
 from semgp.search.steered.strategies import law_strategy
 
 
-class Guise(NamedTuple):
+class Transform(NamedTuple):
     """The search fits `forward(|y|)`, and `back` turns its formula into one for |y|."""
 
     forward: Callable[[Array], Array]
@@ -29,14 +28,18 @@ class Guise(NamedTuple):
     needs: tuple[Op, ...]
 
 
-_EFFORTS = (8e6, 8e6, 8e6, 8e6, 2.5e7)
-_OVERHEAD = 1.5e6
-_PROMISING = 0.005
-_GUISES = [
-    Guise(np.log, np.reciprocal, lambda f: apply(Op.EXP, f), (Op.EXP,)),
-    Guise(np.square, lambda y: y, lambda f: apply(Op.SQRT, f), (Op.SQRT,)),
-    Guise(np.reciprocal, lambda y: y**-2, lambda f: apply(Op.DIV, 1, f), (Op.DIV,)),
-    Guise(
+_EFFORTS = (8e6, 8e6, 8e6, 8e6, 2.5e7)  # In work. Most laws come at once, or not at all.
+_OVERHEAD = 1.5e6  # The work of setting one up.
+_ROWS = (64, 128, 128, 256)
+_LARGEST_SIZES = 22, 44
+_DETOUR_NODES = 6  # The way to a law's shorter form may lead through a longer one.
+_PROMISING = 0.005  # Of the variance. Simplifying costs as much as a restart, so others go without.
+_STRAY_SHARE = 0.02  # Of the largest value: so far may noise push a small one across zero.
+_TRANSFORMS = [
+    Transform(np.log, np.reciprocal, lambda f: apply(Op.EXP, f), (Op.EXP,)),
+    Transform(np.square, lambda y: y, lambda f: apply(Op.SQRT, f), (Op.SQRT,)),
+    Transform(np.reciprocal, lambda y: y**-2, lambda f: apply(Op.DIV, 1, f), (Op.DIV,)),
+    Transform(
         lambda y: y**-2,
         lambda y: y**-3,
         lambda f: apply(Op.DIV, 1, apply(Op.SQRT, f)),
@@ -45,63 +48,70 @@ _GUISES = [
 ]
 
 
-def hunt_for(home: Island, rng: np.random.Generator, work: float) -> None:
-    """Spend the work on hunts, and let the island adopt what they find."""
+def restart_for(home: Island, plain_weights: Array, rng: np.random.Generator, work: float) -> None:
+    """Spend the work on restarts, and let the island adopt what they find.
+
+    `plain_weights` are its rows' weights without the noise model's.
+    """
     while work > _OVERHEAD:
-        effort = min(rng.choice(_EFFORTS), work)
-        # Once a law is in hand, only a shorter form of it is of interest.
-        largest = int(home.archive.losses.argmin()) + 6 if home.is_exact else home.max_size
-        home.adopt(_hunt(home, rng, effort, min(largest, home.max_size)))
+        effort, largest = min(rng.choice(_EFFORTS), work), home.max_size
+        if home.is_exact:  # Only a shorter form is of interest.
+            largest = min(int(home.archive.losses.argmin()) + _DETOUR_NODES, largest)
+        home.adopt(_restart(home, _sample(home.problem, plain_weights, rng), rng, effort, largest))
         work -= effort + _OVERHEAD
     if home.is_exact:
         home.adopt([to_formula(home.simplified(to_expression(home.front()[-1])))])
 
 
-def _hunt(home: Island, rng: np.random.Generator, work: float, max_size: int) -> list[Array]:
-    rows = int(rng.choice([64, 128, 128, 256]))
-    sample = home.problem.subset(np.sort(rng.permutation(min(home.problem.rows, 4096))[:rows]))
-    strategy = law_strategy(home.strategy.operators, rng)
+def _sample(problem: Problem, plain_weights: Array, rng: np.random.Generator) -> Problem:
+    """A few rows, weighted by the noise model, evenly, or so that errors count as shares."""
+    rows = np.sort(rng.permutation(problem.rows)[: rng.choice(_ROWS)])
+    sample, weights, draw = problem.subset(rows), plain_weights[rows], rng.random()
+    if draw < 1 / 3 or problem.threshold:
+        return sample
+    if draw < 3 / 4:
+        squares = sample.target**2
+        softening = np.quantile(squares, 0.2) + 1e-12 * squares.max() + 1e-300
+        weights = weights * (softening / (squares + softening))
+    return sample.with_labels(sample.target, weights)
+
+
+def _restart(
+    home: Island, sample: Problem, rng: np.random.Generator, work: float, max_size: int
+) -> list[Array]:
+    strategy = law_strategy(home.strategy.operators, home.strategy.pricing, rng)
     sign = 1.0 if np.median(sample.target) > 0 else -1.0
-    guise = _pick_guise(sample, sign, strategy.operators, rng)
-    problem = _disguised(sample, sign, guise, relative=rng.random() < 0.5)
-    cap = min(int(rng.integers(22, 44)), max_size)
-    island = Island.settle(problem, home.box, strategy, cap, home.scratch_pool)
+    transform = _pick_transform(sample, sign, strategy.operators, rng)
+    problem = _transformed(sample, sign, transform) if transform else sample
+    largest = min(int(rng.integers(*_LARGEST_SIZES)), max_size)
+    island = Island.of(problem, home.box, strategy, largest, home.scratch_pool)
     if rng.random() < 0.5:
         island.adopt(_power_laws(problem, home.box, strategy.operators))
     island.explore(rng, work)
-    if guise is None:
+    if transform is None:
         return island.front()
-    found = [apply(Op.MUL, sign, guise.back(to_expression(formula))) for formula in island.front()]
-    # Simplifying costs as much as a hunt.
+    found = [apply(Op.MUL, sign, transform.back(to_expression(x))) for x in island.front()]
     is_promising = island.archive.losses.min() < _PROMISING * island.baseline
     return [to_formula(home.simplified(each) if is_promising else each) for each in found]
 
 
-def _pick_guise(
+def _pick_transform(
     sample: Problem, sign: float, operators: int, rng: np.random.Generator
-) -> Guise | None:
-    """Only a target of one sign has guises. Noise may push a few small values across zero."""
-    guise = _GUISES[rng.integers(len(_GUISES))]
-    magnitudes = sign * sample.target
-    is_possible = -0.02 * magnitudes.max() < magnitudes.min() and 1e-30 < magnitudes.max() < 1e30
-    is_possible = is_possible and sample.loss == LossKind.SQUARED
-    is_allowed = all(allows(operators, op) for op in guise.needs)
-    return guise if is_possible and is_allowed and rng.random() < 0.5 else None
+) -> Transform | None:
+    """None half of the time, and always unless the target has one sign and no outliers."""
+    transform = _TRANSFORMS[rng.integers(len(_TRANSFORMS))]
+    low, high = sorted((sign * sample.target.min(), sign * sample.target.max()))
+    is_possible = -_STRAY_SHARE * high < low and 1e-30 < high < 1e30 and not sample.threshold
+    is_allowed = all(allows(operators, op) for op in transform.needs)
+    return transform if is_possible and is_allowed and rng.random() < 0.5 else None
 
 
-def _disguised(sample: Problem, sign: float, guise: Guise | None, relative: bool) -> Problem:
-    """Weights keep errors in the target's own units or, if `relative`, in shares of its value."""
-    target, weights = sample.target, sample.weights
-    if relative and sample.loss == LossKind.SQUARED:
-        softening = np.quantile(target**2, 0.2) + 1e-12 * np.max(target**2) + 1e-300
-        weights = weights * (softening / (target**2 + softening))
-    if guise is not None:
-        magnitudes = np.maximum(sign * target, 1e-9 * np.max(sign * target))
-        target = guise.forward(magnitudes)
-        weights = weights * (sign * sample.target > 0) / guise.slope(magnitudes) ** 2
-    return Problem.of(
-        sample.inputs, target, weights, sample.leaf_sizes, sample.loss, sample.threshold
-    )
+def _transformed(sample: Problem, sign: float, transform: Transform) -> Problem:
+    """The weights make a small error count as it would for the target itself."""
+    signed = sign * sample.target
+    magnitudes = np.maximum(signed, 1e-9 * signed.max())
+    weights = sample.weights * (signed > 0) / transform.slope(magnitudes) ** 2
+    return sample.with_labels(transform.forward(magnitudes), weights)
 
 
 def _power_laws(problem: Problem, box: Array, operators: int) -> list[Array]:

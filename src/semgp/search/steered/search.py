@@ -1,122 +1,103 @@
-"""A steered run: how its budget is shared among hunts, folds and the final search.
+"""A steered run: it follows the schedule, and gives candidates for the rule to choose from.
 
-    scout    a few hunts, to see whether the data follows a law
-    hunt     more of them, if it does
-    folds    an island for each fold, which never sees the rows that will judge it
-    final    all that was found, refitted on all rows and searched further
-
-Hunts work for the scout island, whose formulas need only be free of poles within the data's
-range, as a law may end right beside it. Folds and the final island keep well clear of them.
+It keeps two islands. Restarts work for the scout, whose formulas need only be free of poles within
+the data's range, as a law may end right beside it. The main island's formulas are long, and must be
+so wherever new rows may reach.
 
 Each step gives every lane one short task. Lanes work on copies, which merge in a fixed order.
 """
 
 import math
 from collections.abc import Callable, Sequence
-from dataclasses import replace
-from enum import IntEnum
 from typing import NamedTuple
 
 import numpy as np
 
-from semgp.compiled.memory import Array
 from semgp.compiled.team import Team
-from semgp.fitting.least_squares import FINISHING, FROM_AFAR
-from semgp.fitting.losses import LossKind
-from semgp.fitting.problem import Problem
+from semgp.expr.graph import Expr
+from semgp.expr.operators import Op
+from semgp.fitting.convert import to_expression, to_formula
+from semgp.fitting.least_squares import FROM_AFAR
 from semgp.search.budget import Budget
 from semgp.search.history import Generation
 from semgp.search.loop import State
-from semgp.search.steered.folds import Fold, split_rows
-from semgp.search.steered.island import Island, ScratchPool, tight_box, wide_box
+from semgp.search.standard.forms import SAMPLE_ROWS, standard_forms
+from semgp.search.steered import schedule
+from semgp.search.steered.island import Island, ScratchPool
 from semgp.search.steered.kernels.archive import Archive
-from semgp.search.steered.linear import linear_fronts, linear_seconds
-from semgp.search.steered.restarts import hunt_for
-from semgp.search.steered.robust import huber_threshold
-from semgp.search.steered.strategies import trend_strategy
-from semgp.search.steered.validation import Front
+from semgp.search.steered.kernels.pricing import Pricing
+from semgp.search.steered.restarts import restart_for
+from semgp.search.steered.schedule import LAW_NODES, Activity, Allotment
+from semgp.search.steered.strategies import bits_of, trend_strategy
+from semgp.select.choice import Candidates
+from semgp.select.evidence import Evidence
+from semgp.select.noise import NoiseModel, first_noise, likeliest_noise, relative_noise
+from semgp.select.reach import reach_of
+from semgp.select.rule import Rule
 
-_LAWLIKE = 0.02  # The share of the variance that a short formula leaves unexplained.
-LAW_NODES, PLAIN_NODES = 40, 14
-_FEWEST_STEPS = 12
-_LONGEST_TASK = 5e7
-_WORK_TO_SHORTEN_A_LAW = 2.5e6  # Times the square of its size.
-_WORK_A_SEARCHED_ROW, _WORK_A_FITTED_ROW = 2e5, 6e4
-_MOST_ROWS = 1 << 17
-_LINEAR_ROWS = 3000  # With more, the search itself finds any linear formula that is worth having.
+_RESTARTS_SHARE = 0.8  # Of a task. The rest improves what they found, on the scout's rows.
 
 
-class Settings(NamedTuple):
+class SteeredSettings(NamedTuple):
     seed: int
     max_size: int
-    operators: int
+    operators: frozenset[Op]
     work: float
-    """In roughly nanoseconds. With a time limit, it is only a guide to how long that is."""
-    folds: int = 0
-    repeats: int = 1
-    """How many times the rows are split into folds."""
-    replicates: int = 0
-    """In place of folds, the number of observations by which to judge what is chance."""
-
-    @property
-    def is_wary(self) -> bool:
-        """Otherwise everything is spent on the training loss."""
-        return bool(self.folds or self.replicates)
-
-
-class Phase(IntEnum):
-    SCOUT = 0
-    HUNT = 1
-    FOLDS = 2
-    FINAL = 3
+    serves_the_rule: bool = True
+    """Otherwise everything is spent on the training loss."""
+    noise_may_grow: bool = False
 
 
 class SteeredSearch:
     def __init__(
         self,
-        settings: Settings,
-        problem: Problem,
-        groups: Array,
-        starts: Sequence[Array],
+        settings: SteeredSettings,
+        evidence: Evidence,
+        given: Sequence[Sequence[Expr]],
         budget: Budget,
         team: Team,
     ) -> None:
-        self.settings, self.problem, self.team = settings, problem, team
+        self.settings, self.allotment = settings, Allotment(settings.work)
         self.history: list[Generation] = []
-        self.folds: list[Fold] = []
-        self._groups, self._starts, self._budget = groups[:_MOST_ROWS], starts, budget
-        self._lanes = 2 if settings.work < 1e9 else 4 if settings.work < 8e9 else 8
-        self._work_done, self._exact_at, self._last_phase = 0.0, math.inf, Phase.SCOUT
-        self.tight_box = tight_box(problem)
-        self.wide_box = wide_box(problem, self.tight_box) if settings.is_wary else self.tight_box
-        self._fold_box = self.tight_box if starts else self.wide_box
-        if problem.loss == LossKind.HUBER:
-            self.problem = problem._replace(threshold=huber_threshold(problem, None))
-        self._first_threshold = self.problem.threshold
-        scratch_pool = ScratchPool(settings.max_size, *problem.inputs.shape)
-        sample = self.problem.head(2048 if settings.work > 1e9 else 1024)
-        strategy = trend_strategy(settings.operators)
-        self.scout = Island.settle(
-            sample, self.tight_box, strategy, settings.max_size, scratch_pool
+        self.box, self._table_rows = evidence.problem.box, evidence.problem.rows
+        self._evidence, self._given = evidence.head(schedule.MOST_ROWS // 4 + 1024), given
+        self._budget, self._team = budget, team
+        problem = self._evidence.problem
+        self._stages = schedule.STAGES if problem.family.has_scale else schedule.STAGES_FOR_CLASSES
+        self._stage, self._work_done, self._exact_at = 0, 0.0, math.inf
+        self._first_noise = self.noise = first_noise(problem)
+        self._weighted = self.noise.weigh(self._evidence)
+        self._standard = self._standard_forms() if settings.serves_the_rule else []
+
+        observations = evidence.observations * evidence.leniency
+        pricing = Pricing.of(problem, observations if settings.serves_the_rule else None)
+        strategy = trend_strategy(bits_of(settings.operators), pricing)
+        sample = self._weighted.head(self.allotment.scouted_rows)
+        scratch = ScratchPool(settings.max_size, *problem.inputs.shape)
+        self.scout = Island.of(sample, self.box, strategy, settings.max_size, scratch)
+        self.scout.adopt(
+            [to_formula(x) for each in (self._standard, *given) for x in each], FROM_AFAR
         )
-        self.scout.adopt(starts, FROM_AFAR)
-        self.home = self.scout.emptied(sample, self.wide_box)
+        reach = reach_of(problem, self.box) if settings.serves_the_rule else self.box
+        self.main = self.scout.emptied(sample, reach)
+        self.main.adopt(self.scout.front())
         self._record()
 
     def advance(self) -> bool:
         if len(self.history) > 1 and self._is_done():
             return False
-        # While outliers still inflate the Huber threshold, it is too early for the folds.
-        is_tightening = self.problem.loss == LossKind.HUBER and self._tighten_threshold()
-        phase = Phase.SCOUT if is_tightening else self._phase()
-        work = min(self.settings.work / (_FEWEST_STEPS * self._lanes), _LONGEST_TASK)
+        if self._work_done and self.fraction() >= self._stages[self._stage].until:
+            self._start_next_stage()
+        work, lanes = self.allotment.task_work, self.allotment.lanes
         if self._budget.is_timed:
-            work = min(work, max(1 - self.fraction(), 0.01) * self.settings.work / self._lanes)
-        steps = {Phase.FOLDS: self._advance_folds, Phase.FINAL: self._advance_home}
-        steps.get(phase, self._advance_scout)(work)
-        self._work_done, self._last_phase = self._work_done + work * self._lanes, phase
+            work = min(work, max(1 - self.fraction(), 0.01) * self.settings.work / lanes)
+        if self._activity is Activity.RESTARTS:
+            self._restart(work)
+        else:
+            self._refine(work)
+        self._work_done += work * lanes
         self._record()
-        if self.scout.is_exact or self.home.is_exact:
+        if self.scout.is_exact or self.main.is_exact:
             self._exact_at = min(self._exact_at, self._work_done)
         return not self._is_done()
 
@@ -124,171 +105,117 @@ class SteeredSearch:
         budget = self._budget
         if not budget.is_timed:
             return self._work_done / self.settings.work
-        finishing = 1.2e-3 * self.settings.max_size + 4e-7 * self.problem.rows
-        searching = max(budget.max_time - finishing, 0.7 * budget.max_time)
-        return budget.elapsed / (searching - self._linear_seconds)
+        # Measured: the seconds that choosing takes for each size and for each row.
+        choosing = 1.5e-3 * self.settings.max_size + 4e-7 * self._table_rows
+        return budget.elapsed / max(budget.max_time - choosing, 0.7 * budget.max_time)
 
-    def _is_done(self) -> bool:
-        shortening = _WORK_TO_SHORTEN_A_LAW * self.history[-1].size ** 2
-        return self.fraction() >= 1 or self._work_done >= 1.3 * self._exact_at + shortening
+    def candidates(self) -> Candidates:
+        formulas = {x.tobytes(): x for each in (self.scout, self.main) for x in each.front()}
+        return Candidates(list(map(to_expression, formulas.values())), self._standard, self._given)
+
+    def final_noise(self) -> NoiseModel:
+        """The noise model, estimated once more from all that was found."""
+        return self._likeliest_noise(self.scout if self.scout.is_exact else self.main)
 
     def snapshot(self) -> State:
-        exact_at = min(self._exact_at, 1e300)
         state: State = {
-            "counters": [self._work_done, exact_at, self._last_phase, self.problem.threshold],
-            "rows": [island.problem.rows for island in self._islands],
+            "counters": [self._stage, self._work_done, min(self._exact_at, 1e300)],
+            "pilot": self.noise.pilot,
+            "noise": list(self.noise[1:]),
+            "rows": self.main.problem.rows,
             "history": list(self.history),
         }
-        for k, island in enumerate(self._islands):
-            state |= {f"{k}.{name}": x for name, x in island.archive.packed()._asdict().items()}
+        for name, island in (("scout", self.scout), ("main", self.main)):
+            state |= {f"{name}.{key}": x for key, x in island.archive.packed()._asdict().items()}
         return state
 
     def restore(self, state: State) -> None:
-        self._work_done, self._exact_at, phase, threshold = state["counters"]
-        self._last_phase, self.problem = Phase(phase), self.problem._replace(threshold=threshold)
+        self._stage, self._work_done, self._exact_at = state["counters"]
         self.history = [Generation(*row) for row in state["history"]]
-        scout_rows, home_rows, *fold_rows = state["rows"]
-        self.scout = self.scout.emptied(self.problem.head(scout_rows), self.tight_box)
-        self.home = self.home.emptied(self.problem.head(home_rows), self.wide_box)
-        self.folds = self._new_folds(max(fold_rows), (), self._fold_box) if fold_rows else []
-        for k, island in enumerate(self._islands):
-            island.archive.unpack(Archive(*(state[f"{k}.{name}"] for name in Archive._fields)))
-
-    def final_island(self) -> Island:
-        """The best formulas, with constants fitted closely and on as many rows as will matter."""
-        rows = min(max(int(self.settings.work / _WORK_A_FITTED_ROW), 4096), _MOST_ROWS)
-        sample = self.problem.head(min(rows, 8192) if self._budget.interrupted else rows)
-        formulas = self.home.front()
-        if self._last_phase == Phase.FOLDS:
-            formulas += [formula for fold in self.folds for formula in fold.island.front()[::3]]
-        # From the scout: laws, formulas too plain to hide a spike, and the user's own.
-        limit = LAW_NODES if self.is_lawlike else PLAIN_NODES
-        if self._starts or self.scout.is_exact or self.wide_box is self.tight_box:
-            limit = self.settings.max_size
-        scouted = [formula for size, formula in self.scout.by_size().items() if size <= limit]
-        island = self.home.emptied(sample, self.wide_box)
-
-        def task(fork: Island, lane: int) -> None:
-            fork.adopt(formulas[lane :: self._lanes], FINISHING)
-            replace(fork, box=self.tight_box).adopt(scouted[lane :: self._lanes], FINISHING)
-
-        self._share_out(island, task)
-        if island.is_exact and self.settings.folds:  # Nothing is left to choose but the constants.
-            self.folds = self._new_folds(1024, island.front(), self.tight_box)
-        return island
-
-    def linear_fronts(self) -> list[Front] | None:
-        """The cautious rivals to the search's formulas, unless the table is long or time short."""
-        if self._budget.interrupted or not self._linear_seconds:
-            return None
-        return linear_fronts(self.problem, self.folds, self.settings.max_size, self._budget.overdue)
+        self._use_noise(NoiseModel(state["pilot"], *state["noise"]))
+        self.main = self.main.emptied(self._weighted.head(state["rows"]), self.main.box)
+        for name, island in (("scout", self.scout), ("main", self.main)):
+            island.archive.unpack(Archive(*(state[f"{name}.{key}"] for key in Archive._fields)))
 
     @property
-    def _linear_seconds(self) -> float:
-        """0 if there are to be none."""
-        seconds = linear_seconds(self.problem)
-        is_wanted = self.settings.folds and self.problem.rows <= _LINEAR_ROWS
-        return seconds if is_wanted and seconds < self._budget.max_time / 2 else 0.0
+    def _activity(self) -> Activity:
+        return Activity.RESTARTS if self.scout.is_exact else self._stages[self._stage].activity
 
-    @property
-    def largest_start(self) -> int:
-        """A bound on the size of the user's own formulas, which may have poles nearby."""
-        return max((2 * len(start) for start in self._starts), default=0)
+    def _is_done(self) -> bool:
+        enough = schedule.work_with_a_law(self._exact_at, self.history[-1].size)
+        return self.fraction() >= 1 or self._work_done >= enough
 
-    @property
-    def is_lawlike(self) -> bool:
-        if self.problem.loss == LossKind.HUBER:  # Outliers hide a law from the loss.
-            return self.problem.threshold**2 <= _LAWLIKE * self._first_threshold**2
+    def _is_lawlike(self) -> bool:
+        if self.noise.threshold:  # Outliers hide a law from the loss.
+            return (self.noise.threshold / self._first_noise.threshold) ** 2 <= schedule.LAWLIKE
         least = self.scout.archive.losses[:LAW_NODES].min()
-        return self.problem.loss == LossKind.SQUARED and least <= _LAWLIKE * self.scout.baseline
+        return bool(least <= schedule.LAWLIKE * self.scout.baseline)
 
-    @property
-    def _islands(self) -> list[Island]:
-        return [self.scout, self.home, *(fold.island for fold in self.folds)]
+    def _standard_forms(self) -> list[Expr]:
+        """Fitted under even noise, and again under relative noise if that may compete."""
+        sample, settings = self._evidence.head(SAMPLE_ROWS), self.settings
+        noises = [self.noise, *(relative_noise(sample.problem) if settings.noise_may_grow else [])]
+        rules = [Rule.of(noise.weigh(sample), self.box, sample.observations) for noise in noises]
+        limits = settings.operators, settings.max_size
+        return [
+            x for each in self._team.map(lambda r: standard_forms(r, *limits), rules) for x in each
+        ]
 
-    def _phase(self) -> Phase:
-        fraction, hunt_end = self.fraction(), 0.7 if self.settings.repeats == 1 else 0.2
-        if self.scout.is_exact or (self.is_lawlike and fraction < hunt_end and not self.folds):
-            return Phase.HUNT
-        if fraction < 0.08 and self.problem.loss != LossKind.LOGISTIC:
-            return Phase.SCOUT
-        folds_end = 0.95 if self.settings.repeats > 1 else 0.85 if self.is_lawlike else 0.7
-        if self.settings.folds and (fraction < folds_end or not self.folds):
-            return Phase.FOLDS
-        return Phase.FINAL
+    def _start_next_stage(self) -> None:
+        if self._stage + 1 == len(self._stages) or self.scout.is_exact:
+            return
+        noise = self._likeliest_noise(self.scout)
+        if not (noise.is_even and self.noise.is_even and noise.threshold == self.noise.threshold):
+            self._use_noise(noise)
+            self.scout.adopt(map(to_formula, self._standard))
+        self._stage += 1
+        while self._stages[self._stage].needs_a_law and not self._is_lawlike():
+            self._stage += 1
+        if self._activity is Activity.REFINING:
+            self.main.adopt(self.scout.front())
 
-    def _rows_now(self) -> int:
-        """Long tables are sampled: thinly while the broad shape is found, then more fully."""
-        fraction = self.fraction()
-        share = 0.25 if fraction < 0.3 else 0.5 if fraction < 0.7 else 1
-        rows = min(share * max(self.settings.work / _WORK_A_SEARCHED_ROW, 2048), _MOST_ROWS / 4)
-        return int(rows) // 1024 * 1024 + 1024
-
-    def _rng(self, lane: int) -> np.random.Generator:
-        return np.random.default_rng([self.settings.seed, len(self.history), lane])
-
-    def _tighten_threshold(self) -> bool:
-        if self._last_phase > Phase.HUNT or self.fraction() > 0.6:
-            return False
-        threshold = huber_threshold(self.scout.problem, self.scout.front()[-1])
-        if threshold > 0.7 * self.problem.threshold:
-            return False
-        self.problem = self.problem._replace(threshold=threshold)
-        sample = self.problem.head(self.scout.problem.rows)
-        self.scout, self.home = (each.moved_to(sample) for each in (self.scout, self.home))
-        return True
-
-    def _new_folds(self, rows: int, starts: Sequence[Array], box: Array) -> list[Fold]:
-        def settle(split: tuple[Array, Array]) -> Fold:
-            island = self.home.emptied(self.problem.subset(split[0][:rows]), box)
-            island.adopt(starts, FROM_AFAR)
-            return Fold(island, *split)
-
+    def _likeliest_noise(self, island: Island) -> NoiseModel:
         settings = self.settings
-        splits = split_rows(self._groups, settings.folds, settings.repeats, settings.seed)
-        return self.team.map(settle, splits)
+        if not settings.serves_the_rule and not self.noise.threshold:
+            return self.noise
+        pilots = [*self._standard, *map(to_expression, island.front())]
+        return likeliest_noise(
+            self._evidence, self.box, pilots, self.noise, settings.noise_may_grow
+        )
 
-    def _advance_folds(self, work: float) -> None:
-        rows = self._rows_now()
-        folds = self.folds or self._new_folds(rows, self._starts, self._fold_box)
+    def _use_noise(self, noise: NoiseModel) -> None:
+        self.noise, self._weighted = noise, noise.weigh(self._evidence)
+        sample = self._weighted.head(self.scout.problem.rows)
+        self.scout, self.main = self.scout.moved_to(sample), self.main.moved_to(sample)
 
-        def task(lane: int) -> Fold:
-            fold = folds[lane].with_rows(self.problem, rows)
-            fold.island.explore(self._rng(lane), work * self._lanes / len(folds))
-            return fold
+    def _restart(self, work: float) -> None:
+        plain = self._evidence.problem.head(self.scout.problem.rows)
 
-        self.folds = self.team.map(task, range(len(folds)))
-
-    def _advance_scout(self, work: float) -> None:
-        def task(island: Island, lane: int) -> None:
-            rng = self._rng(lane)
-            hunt_for(island, rng, 0.8 * work)
-            island.explore(rng, 0.2 * work, focus=LAW_NODES)
+        def task(island: Island, rng: np.random.Generator) -> None:
+            restart_for(island, plain.weights, rng, _RESTARTS_SHARE * work)
+            island.explore(rng, (1 - _RESTARTS_SHARE) * work, focus=LAW_NODES)
 
         self._share_out(self.scout, task)
 
-    def _advance_home(self, work: float) -> None:
-        if min(self._rows_now(), self.problem.rows) > self.home.problem.rows:
-            self.home = self.home.moved_to(self.problem.head(self._rows_now()))
-        sources = [self.scout, *(fold.island for fold in self.folds)]
-        news = sources if self._last_phase != Phase.FINAL else []
+    def _refine(self, work: float) -> None:
+        rows = min(self.allotment.searched_rows(self.fraction()), self._weighted.rows)
+        if rows > self.main.problem.rows:
+            self.main = self.main.moved_to(self._weighted.head(rows))
+        self._share_out(self.main, lambda island, rng: island.explore(rng, work))
 
-        def task(island: Island, lane: int) -> None:
-            for source in news[lane :: self._lanes] if self.folds else news:
-                island.adopt(source.front())
-            island.explore(self._rng(lane), work)
-
-        self._share_out(self.home, task)
-
-    def _share_out(self, island: Island, task: Callable[[Island, int], None]) -> None:
-        forks = [island.fork() for _ in range(self._lanes)]
-        self.team.map(lambda lane: task(forks[lane], lane), range(self._lanes))
+    def _share_out(
+        self, island: Island, task: Callable[[Island, np.random.Generator], None]
+    ) -> None:
+        forks = [island.fork() for _ in range(self.allotment.lanes)]
+        key = self.settings.seed, len(self.history)
+        self._team.map(
+            lambda k: task(forks[k], np.random.default_rng([*key, k])), range(len(forks))
+        )
         for fork in forks:
             island.archive.absorb(fork.archive)
 
     def _record(self) -> None:
-        island = self.home if self._last_phase == Phase.FINAL else self.scout
-        archive = (self.folds[0].island if self._last_phase == Phase.FOLDS else island).archive
+        archive = (self.scout if self._activity is Activity.RESTARTS else self.main).archive
         held, best = np.flatnonzero(np.isfinite(archive.losses)), int(archive.losses.argmin())
         loss = float(archive.losses[best])
         self.history.append(

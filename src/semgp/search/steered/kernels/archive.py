@@ -1,4 +1,7 @@
-"""The archive: the best formula of each size. It is all the state that an island has."""
+"""The archive: the best formula of each size. It is all the state that an island has.
+
+Formulas compete by score, which is the loss with a price added for what they take to describe.
+"""
 
 import math
 from typing import NamedTuple
@@ -18,13 +21,14 @@ class Archive(NamedTuple):
     nodes: Array
     lengths: Array
     losses: Array
-    """Infinite where no formula is held."""
+    scores: Array
+    """Like the losses, infinite where no formula is held."""
 
     @classmethod
     def empty(cls, max_size: int) -> "Archive":
         sizes = max_size + 1
         nodes = np.empty((sizes, max_size), NODE)
-        return cls(nodes, np.zeros(sizes, np.int64), np.full(sizes, math.inf))
+        return cls(nodes, np.zeros(sizes, np.int64), *np.full((2, sizes), math.inf))
 
     def copy(self) -> "Archive":
         twin = Archive.empty(len(self.losses) - 1)
@@ -33,18 +37,20 @@ class Archive(NamedTuple):
 
     def absorb(self, other: "Archive") -> None:
         """Take the better holders from an archive for the same rows."""
-        better, longest = np.flatnonzero(other.losses < self.losses), other.lengths.max()
+        better, longest = np.flatnonzero(other.scores < self.scores), other.lengths.max()
         self.nodes[better, :longest] = other.nodes[better, :longest]
         self.lengths[better], self.losses[better] = other.lengths[better], other.losses[better]
+        self.scores[better] = other.scores[better]
 
     def packed(self) -> "Archive":
         """With the formulas end to end, for saving."""
         lengths = self.lengths * np.isfinite(self.losses)
         used = np.arange(self.nodes.shape[1]) < lengths[:, None]
-        return Archive(self.nodes[used], lengths, self.losses.copy())
+        return Archive(self.nodes[used], lengths, self.losses.copy(), self.scores.copy())
 
     def unpack(self, packed: "Archive") -> None:
         self.lengths[:], self.losses[:] = packed.lengths, packed.losses
+        self.scores[:] = packed.scores
         self.nodes[np.arange(self.nodes.shape[1]) < self.lengths[:, None]] = packed.nodes
 
     def formula(self, size: int) -> Array:
@@ -53,29 +59,29 @@ class Archive(NamedTuple):
 
     def front(self) -> Array:
         """The sizes whose holders beat every smaller one."""
-        return np.flatnonzero(self.losses[1:] < np.minimum.accumulate(self.losses)[:-1]) + 1
+        return np.flatnonzero(self.scores[1:] < np.minimum.accumulate(self.scores)[:-1]) + 1
 
 
 @compiled
 def bar_for(archive: Archive, size: int, slack: float) -> float:
-    """The loss to beat: the holder's, and nearly that of the best smaller formula."""
+    """The score to beat: the holder's, and nearly that of the best smaller formula."""
     smaller = math.inf
     for other in range(size):
-        smaller = min(smaller, archive.losses[other])
-    return float(min(archive.losses[size] * (1 - 1e-6), smaller * slack))
+        smaller = min(smaller, archive.scores[other])
+    return float(min(archive.scores[size] * (1 - 1e-6), smaller * slack))
 
 
 @compiled
-def offer(archive: Archive, formula: Array, size: int, loss: float, slack: float) -> bool:
-    if size >= len(archive.losses):
-        return False
+def offer(
+    archive: Archive, formula: Array, size: int, loss: float, score: float, slack: float
+) -> None:
+    """Make the formula the holder of its size, if it beats the bar."""
     bar = bar_for(archive, size, slack)
-    if not improves(loss, bar, bar):
-        return False
-    archive.losses[size], archive.lengths[size] = loss, len(formula)
-    for place in range(len(formula)):
-        archive.nodes[size, place] = formula[place]
-    return True
+    if improves(score, bar, bar):
+        archive.losses[size], archive.scores[size] = loss, score
+        archive.lengths[size] = len(formula)
+        for place in range(len(formula)):
+            archive.nodes[size, place] = formula[place]
 
 
 @compiled
@@ -83,9 +89,9 @@ def draw(archive: Archive, slack: float, focus: int, stream: Array) -> int:
     """The size of a random holder. Those that smaller ones have left behind are dropped."""
     count, smaller = 0, math.inf
     for size in range(len(archive.losses)):
-        if archive.losses[size] > smaller * slack:
-            archive.losses[size] = math.inf
-        smaller = min(smaller, archive.losses[size])
+        if archive.scores[size] > smaller * slack:
+            archive.losses[size] = archive.scores[size] = math.inf
+        smaller = min(smaller, archive.scores[size])
         count += archive.losses[size] < math.inf and size <= focus
     rank = below(stream, count)
     if uniform(stream) < 0.4:

@@ -9,10 +9,10 @@ import numpy as np
 from semgp.compiled.jit import compiled, kernel
 from semgp.compiled.memory import Array, aligned_zeros, on_stack
 from semgp.compiled.streams import below, uniform
+from semgp.expr.calculus import is_bounded
 from semgp.expr.graph import NODE
 from semgp.fitting.formula import MAX_NODES, copy_tree, shape_key, size_of
 from semgp.fitting.least_squares import (
-    CODES,
     SEARCHING,
     FitBuffers,
     Stopping,
@@ -27,15 +27,16 @@ from semgp.fitting.tidy import tidy
 from semgp.search.steered.kernels import moves
 from semgp.search.steered.kernels.archive import Archive, bar_for, draw, offer
 from semgp.search.steered.kernels.fragments import PartBuffers, Pool, renew
+from semgp.search.steered.kernels.pricing import cycles_price, with_price
 from semgp.search.steered.kernels.steering import SteeringBuffers, steer
 from semgp.search.steered.kernels.strategy import Strategy
+from semgp.select.prices import operators_price
 
 _OVERSHOOT = 12  # A chain of edits may pass through formulas this much over the largest size.
 _EDIT_ROOM = 48
 _RENEWED_FRAGMENTS = 72
 _RENEWALS_A_GROWTH = 4
 _LONGEST_CHAIN = 8
-_FORMULA, _DRAFT, _SPARE, _PART = range(4)
 
 
 class Move(IntEnum):
@@ -58,7 +59,12 @@ class Scratch(NamedTuple):
     fit: FitBuffers
     pool: Pool
     steering: SteeringBuffers
-    trees: Array
+    formula: Array
+    draft: Array
+    """The formula's offspring, while it is edited."""
+    spare: Array
+    part: Array
+    """A new part, while it is put together."""
     values: Array
     tried: Array
     """Shapes lately fitted, by hash."""
@@ -67,11 +73,15 @@ class Scratch(NamedTuple):
     def of(cls, max_size: int, features: int, rows: int) -> "Scratch":
         nodes = max_size + _OVERSHOOT + _EDIT_ROOM
         pool = Pool.of(features, _RENEWED_FRAGMENTS, rows)
+        formula, draft, spare, part = np.zeros((4, MAX_NODES * 2), NODE)
         return cls(
-            FitBuffers.of(nodes, rows),
+            FitBuffers.of(nodes, 2 * nodes, rows),
             pool,
             SteeringBuffers.of(2 * nodes, len(pool.fragments), rows),
-            np.zeros((4, MAX_NODES * 2), NODE),
+            formula,
+            draft,
+            spare,
+            part,
             aligned_zeros(nodes + 1, rows),
             np.zeros(1 << 13, np.int64),
         )
@@ -90,9 +100,9 @@ def explore(
     """Improve the archive for the given amount of work."""
     stream = on_stack(1, np.uint64)
     stream[0] = key
-    fit, formula, draft = scratch.fit, scratch.trees[_FORMULA], scratch.trees[_DRAFT]
+    fit, formula, draft = scratch.fit, scratch.formula, scratch.draft
     rows = block_rows(problem, fit)
-    part, window = scratch.trees[_PART], (strategy.window, strategy.window + rows)
+    part, window = scratch.part, (strategy.window, strategy.window + rows)
     trial = PartBuffers(
         part, scratch.values, fit.ranges, box, problem.inputs, strategy.window, rows
     )
@@ -106,8 +116,8 @@ def explore(
             filled = _stock_pool(
                 filled, scratch, trial, archive, strategy, problem.leaf_sizes, stream
             )
-        constants = list_constants(formula[:length], fit.lists[CODES])
-        linearize(problem, fit, formula[:length], constants, window, 0)
+        constants = list_constants(formula[:length], fit.codes)
+        linearize(problem, fit, formula[:length], constants, window, fit.gram)
         fit.work[0] += 600 + 60 * length
         place = _edit(move, formula[:length], constants, hole, scratch, trial, strategy, stream)
         hole, chain = -1, chain + 1
@@ -121,8 +131,11 @@ def explore(
             loss = math.inf
             if length:
                 hope = max(bar * strategy.patience, strategy.floor)
-                loss = fit_constants(problem, box, fit, formula[:length], hope, SEARCHING)
-                length = _submit(length, loss, problem, archive, strategy, scratch)
+                constants = list_constants(formula[:length], fit.codes)
+                loss = fit_constants(
+                    problem, box, fit, formula[:length], constants, hope, SEARCHING
+                )
+                length = _submit(length, loss, problem, box, archive, strategy, scratch)
             move = _next_move(move, loss / bar, chain, strategy, stream)
 
 
@@ -137,11 +150,12 @@ def adopt(
     stopping: Stopping,
 ) -> None:
     """Fit a formula from elsewhere to this problem, and offer it."""
-    formula = scratch.trees[_FORMULA]
-    length = tidy(source, len(source) - 1, strategy.operators, scratch.trees[_SPARE], formula)
-    if length < len(scratch.fit.ranges):
-        loss = fit_constants(problem, box, scratch.fit, formula[:length], math.inf, stopping)
-        _submit(length, loss, problem, archive, strategy, scratch)
+    formula, fit = scratch.formula, scratch.fit
+    length = tidy(source, len(source) - 1, strategy.operators, scratch.spare, formula)
+    if length < len(fit.ranges):
+        constants = list_constants(formula[:length], fit.codes)
+        loss = fit_constants(problem, box, fit, formula[:length], constants, math.inf, stopping)
+        _submit(length, loss, problem, box, archive, strategy, scratch)
 
 
 @compiled
@@ -193,7 +207,7 @@ def _edit(
     stream: Array,
 ) -> int:
     """Draft an offspring of a linearized formula. Return where it was cut, or -1 on failure."""
-    fit, draft = scratch.fit, scratch.trees[_DRAFT]
+    fit, draft = scratch.fit, scratch.draft
     copy_tree(formula, len(formula) - 1, draft, 0)
     if move == Move.DROP:
         return moves.drop_constant(draft, formula, constants, fit, stream) - 1
@@ -204,7 +218,7 @@ def _edit(
     growth = steer(formula, constants, fit, trial, scratch.pool, scratch.steering, hole, stream)
     if growth.place >= 0:
         share = 1.0 if uniform(stream) < 0.65 else 0.25
-        nudge_constants(draft, fit.lists[CODES][:constants], scratch.steering.correction[0], share)
+        nudge_constants(draft, fit.codes[:constants], scratch.steering.correction[0], share)
         moves.grow(draft, len(formula), growth, share, scratch.pool, strategy, stream)
     return growth.place
 
@@ -220,12 +234,13 @@ def _prepare(
     stream: Array,
 ) -> tuple[int, float]:
     """Take up the draft. Return its length, or 0 if it is not worth fitting, and its bar."""
-    draft, formula = scratch.trees[_DRAFT], scratch.trees[_FORMULA]
-    neat = formula[: tidy(draft, length - 1, strategy.operators, scratch.trees[_SPARE], formula)]
+    draft, formula = scratch.draft, scratch.formula
+    neat = formula[: tidy(draft, length - 1, strategy.operators, scratch.spare, formula)]
     size, shape = size_of(neat, problem.leaf_sizes), shape_key(neat)
     is_stale = scratch.tried[shape % len(scratch.tried)] == shape and uniform(stream) < 0.8
     scratch.tried[shape % len(scratch.tried)] = shape
-    bar = bar_for(archive, min(size, len(archive.losses) - 1), strategy.slack)
+    score = bar_for(archive, min(size, len(archive.losses) - 1), strategy.slack)
+    bar = max(with_price(score, -_price(neat, scratch, strategy), strategy.pricing), 1e-300)
     if is_stale or size >= len(archive.losses) + _OVERSHOOT:
         return 0, bar
     if move == Move.GROW:  # Its tidy form would bend the straight path from the parent.
@@ -238,17 +253,28 @@ def _submit(
     length: int,
     loss: float,
     problem: Problem,
+    box: Array,
     archive: Archive,
     strategy: Strategy,
     scratch: Scratch,
 ) -> int:
     """Tidy the fitted formula and offer it. Return its new length."""
-    formula = scratch.trees[_FORMULA]
-    neat = formula[: tidy(formula, length - 1, strategy.operators, scratch.trees[_SPARE], formula)]
-    offer(
-        archive, neat, size_of(neat, problem.leaf_sizes), max(loss, strategy.floor), strategy.slack
-    )
+    formula = scratch.formula
+    neat = formula[: tidy(formula, length - 1, strategy.operators, scratch.spare, formula)]
+    size, loss = size_of(neat, problem.leaf_sizes), max(loss, strategy.floor)
+    if size < len(archive.losses) and loss < bar_for(archive, size, strategy.slack):
+        price, ranges = _price(neat, scratch, strategy), scratch.fit.ranges
+        if is_bounded(neat, box, ranges):
+            score = with_price(loss, price + cycles_price(neat, ranges), strategy.pricing)
+            offer(archive, neat, size, loss, score, strategy.slack)
     return len(neat)
+
+
+@compiled
+def _price(formula: Array, scratch: Scratch, strategy: Strategy) -> float:
+    """Roughly the nats that a formula takes to describe, besides those for its size."""
+    constants, pricing = list_constants(formula, scratch.fit.codes), strategy.pricing
+    return operators_price(formula, pricing.variable) + constants * pricing.constant
 
 
 @compiled

@@ -21,8 +21,6 @@ from semgp.fitting.formula import (
     write_constant,
 )
 from semgp.fitting.least_squares import (
-    ADJOINT_ROWS,
-    CODES,
     FitBuffers,
     constant_at,
     invert_gram,
@@ -100,7 +98,7 @@ def drop_constant(
 ) -> bool:
     """Fix the constant that matters least: at 0, 1 or -1, a round exponent, or its neighbour."""
     invert_gram(fit, constants)
-    codes, inverse = fit.lists[CODES], fit.grams[1]
+    codes, inverse = fit.codes, fit.other_gram
     least, chosen, target, is_tie = math.inf, -1, 0.0, False
     for k in range(constants):
         value, neighbour = constant_at(formula, codes[k]), _neighbour(formula, codes, k)
@@ -155,7 +153,7 @@ def _match(
     formula: Array, place: int, new: Operand, fit: FitBuffers, trial: PartBuffers
 ) -> tuple[float, float, float, float]:
     """The scale and shift that bring `new` nearest a node, the scale alone, and what is lost."""
-    adjoint = address(fit.tape, fit.lists[ADJOINT_ROWS, place], 0)
+    adjoint = address(fit.tape, fit.adjoint_rows[place], 0)
     old = operand(formula, place, trial.inputs, trial.start, fit.tape)
     total, a, b, aa, ab, bb = _regression_sums(adjoint, old, new, trial.rows)
     covariance, variance = ab - a * b / total, bb - b * b / total

@@ -23,14 +23,13 @@ from semgp.compiled.streams import below, uniform
 from semgp.compiled.vectorize import Row, steps, vectorized
 from semgp.expr.evaluate import Operand, operand
 from semgp.fitting.formula import is_exponent
-from semgp.fitting.least_squares import ADJOINT_ROWS, SLOPE_ROWS, FitBuffers
+from semgp.fitting.least_squares import RIDGE, FitBuffers, orthonormal_row
 from semgp.search.steered.kernels.fragments import PartBuffers, Pool
 
 _SITES = TILE
 _SHORTLIST = 32
 _JOINING_NODES = 4
-_RIDGE = 1e-12
-# Rows of `SteeringBuffers.rows`: four tiles with a row for each site, then the residual, then the basis.
+# In `SteeringBuffers.rows`: four tiles with a row for each site, the residual, and the basis.
 _U, _U_SQUARED, _U_RESIDUAL, _U_NOVEL = range(0, 4 * _SITES, _SITES)
 _RESIDUAL = 4 * _SITES
 _BASIS = _RESIDUAL + 1
@@ -122,25 +121,12 @@ def steer(
 
 @compiled
 def _orthonormalize(fit: FitBuffers, constants: int, rows: Array, count: int) -> float:
-    """Fill the basis, and the unit residual that refitting cannot remove. Return its length.
-
-    The slopes' own rows may be adjoints still in use, so each is built up in the tape's last.
-    """
-    gram, factor, slopes = fit.grams[0], fit.factor, fit.lists[SLOPE_ROWS]
-    algebra.cholesky(gram, constants + 1, _RIDGE, factor)
-    weights = address(factor, len(factor) - 1, 0)
-    total = address(fit.tape, len(fit.tape) - 1, 0)
+    """Fill the basis, and the unit residual that refitting cannot remove. Return its length."""
+    algebra.cholesky(fit.gram, constants + 1, RIDGE, fit.factor)
     for k in range(constants + 1):
-        for j in range(k + 1):
-            weights[j] = j == k
-        algebra.solve_upper(factor, k + 1, weights)
-        last = address(fit.tape, slopes[k], 0)
-        mix(total, weights[k], last, 0.0, last, count)
-        for j in range(k):
-            mix(total, 1.0, total, weights[j], address(fit.tape, slopes[j], 0), count)
-        out = address(rows, _BASIS + k if k < constants else _RESIDUAL, 0)
-        mix(out, 1.0, total, 0.0, total, count)
-    return float(factor[constants, constants])
+        row = orthonormal_row(fit, k, count)
+        mix(address(rows, _BASIS + k if k < constants else _RESIDUAL, 0), 1.0, row, 0.0, row, count)
+    return float(fit.factor[constants, constants])
 
 
 @compiled
@@ -165,7 +151,7 @@ def _aim(
     raw = address(fit.tape, len(fit.tape) - 1, 0)
     value = operand(formula, site.place, trial.inputs, trial.start, fit.tape)
     factor = value if site.multiplies else Operand(value.row, 0.0, 1.0)
-    adjoint = address(fit.tape, fit.lists[ADJOINT_ROWS, site.place], 0)
+    adjoint = address(fit.tape, fit.adjoint_rows[site.place], 0)
     _scaled_product(raw, adjoint, factor, count)
     site.norm = math.sqrt(dot(raw, raw, count))
     if not 1e-150 < site.norm < 1e150:

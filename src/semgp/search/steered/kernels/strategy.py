@@ -1,8 +1,9 @@
-"""What the kernels of one island's epoch are given."""
+"""The settings under which the kernels explore an island."""
 
 from typing import NamedTuple
 
 from semgp.compiled.memory import Array
+from semgp.search.steered.kernels.pricing import Pricing
 
 
 class Strategy(NamedTuple):
@@ -16,6 +17,7 @@ class Strategy(NamedTuple):
     """How much worse than a smaller formula an archived one may be, as a ratio."""
     patience: float
     """A fit is given up once it cannot come within this ratio of the loss that it must beat."""
+    pricing: Pricing
     floor: float = 0.0
     """Losses below this are rounding error, and count as equal."""
     window: int = 0

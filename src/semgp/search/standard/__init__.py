@@ -1,0 +1,1 @@
+"""The forms that a scientist tries first. Small tables cannot single them out by fit alone."""

@@ -1,0 +1,29 @@
+"""The standard forms that suit a table best."""
+
+from collections.abc import Set
+
+from semgp.expr.graph import Expr
+from semgp.expr.operators import Op
+from semgp.fitting.curves import Curve
+from semgp.fitting.least_squares import FROM_AFAR
+from semgp.search.standard.curves import named_curves
+from semgp.search.standard.regressions import products_of_factors, sums_of_terms
+from semgp.select.rule import Rule
+
+SAMPLE_ROWS = 512
+_KEPT_FORMS = 6  # Enough that the ranking may change on all the rows, and with rounding.
+
+
+def standard_forms(rule: Rule, operators: Set[Op], max_size: int) -> list[Expr]:
+    """The few that the rule likes best, fitted to its rows."""
+    problem, box = rule.problem, rule.box
+    curves = list(map(Curve.of, sums_of_terms(problem, box, max_size)))
+    if problem.family.has_scale:
+        curves += [*map(Curve.of, products_of_factors(problem, box, max_size)), *named_curves(rule)]
+    allowed = {Op.CONSTANT, Op.VARIABLE, *operators}
+    usable = (
+        x for x in curves if len(x.nodes) <= max_size and allowed >= {*x.nodes["op"].tolist()}
+    )
+    fits = [fit for curve in usable if (fit := curve.fitted(problem, box, FROM_AFAR))]
+    fits.sort(key=lambda fit: rule.rough_length(fit, is_standard=True))
+    return list(dict.fromkeys(fit.expression for fit in fits))[:_KEPT_FORMS]

@@ -1,0 +1,74 @@
+"""The stages of a steered run, and how its work is shared among them."""
+
+from enum import Enum
+from typing import NamedTuple
+
+
+class Activity(Enum):
+    RESTARTS = "short fresh searches on few rows, which find laws"
+    REFINING = "one long search on many rows, which finds trends"
+
+
+class Stage(NamedTuple):
+    activity: Activity
+    until: float
+    """The share of the run's work that is done when it ends."""
+    needs_a_law: bool = False
+    """Whether it is skipped unless a short formula already explains nearly everything."""
+
+
+# The noise model is estimated afresh between stages, which is why restarts come in three.
+STAGES = (
+    Stage(Activity.RESTARTS, until=0.08),
+    Stage(Activity.RESTARTS, until=0.3, needs_a_law=True),
+    Stage(Activity.RESTARTS, until=0.82, needs_a_law=True),
+    Stage(Activity.REFINING, until=1.0),
+)
+# Restarts look for laws, which classes seldom follow.
+STAGES_FOR_CLASSES = (Stage(Activity.REFINING, until=1.0),)
+
+LAW_NODES = 40  # Few published laws are longer.
+LAWLIKE = (
+    0.02  # The share of the variance left unexplained: noise of up to a seventh of the signal.
+)
+
+_FEWEST_STEPS = 12  # Lanes share their finds only between steps.
+_LONGEST_TASK = 5e7  # A twentieth of a second, so that Ctrl-C and time limits are met promptly.
+_WORK_TO_SHORTEN_A_LAW = 2.5e6  # Times the square of its size.
+_WORK_A_SEARCHED_ROW, _WORK_A_FITTED_ROW = 2e5, 6e4
+MOST_ROWS = 1 << 17  # More would change no constant in its third digit.
+
+
+class Allotment(NamedTuple):
+    """How much of each thing a run can afford."""
+
+    work: float
+    """In roughly nanoseconds. With a time limit, it is only a guide to how long that is."""
+
+    @property
+    def lanes(self) -> int:
+        """How many tasks a step has. It depends on the work alone, so threads change no result."""
+        return 2 if self.work < 1e9 else 4 if self.work < 8e9 else 8
+
+    @property
+    def task_work(self) -> float:
+        return min(self.work / (_FEWEST_STEPS * self.lanes), _LONGEST_TASK)
+
+    @property
+    def scouted_rows(self) -> int:
+        return 2048 if self.work > 1e9 else 1024
+
+    def fitted_rows(self, in_haste: bool) -> int:
+        """How many rows the delivered constants are fitted on."""
+        return min(max(int(self.work / _WORK_A_FITTED_ROW), 4096), 8192 if in_haste else MOST_ROWS)
+
+    def searched_rows(self, fraction: float) -> int:
+        """Long tables are sampled: thinly while the broad shape is found, then more fully."""
+        share = 0.25 if fraction < 0.3 else 0.5 if fraction < 0.7 else 1
+        rows = min(share * max(self.work / _WORK_A_SEARCHED_ROW, 2048), MOST_ROWS / 4)
+        return int(rows) // 1024 * 1024 + 1024
+
+
+def work_with_a_law(found_at: float, size: int) -> float:
+    """The work after which to stop, once an exact law is in hand and can only get shorter."""
+    return 1.3 * found_at + _WORK_TO_SHORTEN_A_LAW * size**2

@@ -1,0 +1,84 @@
+"""Choosing a model and its front from candidates."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from semgp.compiled.team import Team
+from semgp.expr.graph import Expr, constant, tree_size
+from semgp.select.fronts import front_through, pareto_front
+from semgp.select.judge import Judge, Member, Verdict
+from semgp.select.smoothness import neighbour_correlation
+
+_HOPELESS = 30.0  # In nats: more than simplifying a formula could save it.
+_SHORT = 12  # Nodes. So much of the search's front is shown even if a standard form outdoes it.
+
+
+class Candidates(NamedTuple):
+    """Expressions of the features, with constants near their best fit."""
+
+    searched: Sequence[Expr]
+    standard: Sequence[Expr] = ()
+    """The forms that a scientist would try first."""
+    given: Sequence[Sequence[Expr]] = ()
+    """For each of the user's formulas, its versions. The best of them is always on the front."""
+
+
+class Choice(NamedTuple):
+    chosen: Member
+    front: list[Member]
+
+
+def choose(
+    candidates: Candidates, judge: Judge, by_rule: bool, max_size: int, team: Team
+) -> Choice:
+    """Judge candidates as they would be delivered. Take the least length, or the least loss."""
+
+    def judged(expressions: Sequence[Expr], is_standard: bool) -> list[Verdict]:
+        verdicts = team.map(lambda each: judge.verdict(each, is_standard), expressions)
+        return [verdict for verdict in verdicts if verdict and verdict.size <= max_size]
+
+    def rank(verdict: Verdict) -> tuple[float, int]:
+        description = verdict.description
+        return rule.length(description) if by_rule else description.loss, verdict.size
+
+    rule = judge.rule
+    candidates = _contenders(candidates, judge, team) if by_rule else candidates
+    versions = [judged(each, is_standard=True) for each in candidates.given]
+    verdicts = [
+        *(verdict for each in versions for verdict in each),
+        *judged([constant(rule.problem.level), *candidates.standard], is_standard=True),
+        *judged(candidates.searched, is_standard=False),
+    ]
+    best = min(verdicts, key=rank)
+    if by_rule and rule.problem.family.has_scale and best.description.loss > rule.floor:
+        rule = rule.for_smooth_residuals(neighbour_correlation(best.curve.nodes, rule.problem))
+        best = min(verdicts, key=rank)
+
+    given = [min(each, key=rank) for each in versions if each]
+    by_size = {verdict.size: verdict for verdict in sorted(verdicts, key=rank, reverse=True)}
+    others = pareto_front(by_size.values(), lambda verdict: verdict.description.loss)
+    shown = [best, *given, *(verdict for verdict in others if verdict is not best)]
+    chosen, *members = team.map(lambda verdict: judge.member(verdict, rule), shown)
+    return Choice(chosen, _front(chosen, members[: len(given)], members[len(given) :]))
+
+
+def _contenders(candidates: Candidates, judge: Judge, team: Team) -> Candidates:
+    """Without the long formulas that only fit noise."""
+    searched, standard, given = candidates
+    own = team.map(lambda each: judge.rough_length(each, is_standard=False), searched)
+    forms = team.map(lambda each: judge.rough_length(each, is_standard=True), standard)
+    bar = min([*own, *forms]) + _HOPELESS
+    sizes = list(map(tree_size, searched))
+    largest = max([_SHORT, *(size for size, x in zip(sizes, own, strict=True) if x <= bar)])
+    return Candidates(
+        [each for each, size in zip(searched, sizes, strict=True) if size <= largest],
+        standard,
+        given,
+    )
+
+
+def _front(chosen: Member, given: Sequence[Member], others: Sequence[Member]) -> list[Member]:
+    front = front_through(chosen, others, lambda member: member.loss)
+    shown = {member.expression for member in front}
+    front += [member for member in given if member.expression not in shown]
+    return sorted(front, key=lambda member: (member.size, -member.loss))

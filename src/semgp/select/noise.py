@@ -1,0 +1,189 @@
+"""Noise models, which compete as likelihoods: each gives the rows their weights."""
+
+import math
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from semgp.compiled.memory import Array
+from semgp.expr.graph import NODE, Expr
+from semgp.fitting.curves import Curve
+from semgp.fitting.least_squares import FINISHING, MOVING
+from semgp.fitting.measure import outputs_of
+from semgp.fitting.problem import Problem
+from semgp.select.evidence import Evidence
+from semgp.select.rule import Rule
+
+# Counts have a power of 1/2, and measurements to a given number of digits a power of 1.
+# Each comes with its price in nats, as does any other departure from even noise.
+_POWER_PRICES = {0.0: 0.0, 0.5: 3.0, 1.0: 1.5}
+_OFFSET_PRICE, _GAPS_PRICE = 2.0, 3.0
+_OFFSET_QUANTILES = (0.2, 0.5)
+# Huber's 1.345 standard deviations, in median absolute deviations of a normal error.
+_HUBER_MEDIANS = 1.345 / 0.6745
+_FIRST_GAP_WEIGHT = 1e-30  # As good as none, so that a law on the complete rows shows.
+_SAMPLE_ROWS = 1024
+_MOST_ROUNDS = 8
+_SETTLED = 0.1  # A change in nats that is not worth another round.
+_NO_PILOT = np.empty(0, NODE)
+
+
+class NoiseModel(NamedTuple):
+    """The noise's standard deviation is in proportion to (f^2 + offset^2)^(power/2)."""
+
+    pilot: Array = _NO_PILOT
+    """The formula that gives f. Until there is one, the target stands in."""
+    power: float = 0.0
+    offset: float = 0.0
+    gap_weight: float = 1.0
+    """For rows with a filled-in value, whose error adds to their noise."""
+    threshold: float = 0.0
+    """For the Huber loss."""
+
+    @property
+    def price(self) -> float:
+        growth = _POWER_PRICES[self.power] + _OFFSET_PRICE * (self.offset > 0)
+        return growth + _GAPS_PRICE * (self.gap_weight < 1)
+
+    @property
+    def is_even(self) -> bool:
+        return self.power == 0 and self.gap_weight == 1
+
+    def log_precisions(self, evidence: Evidence) -> Array:
+        """For each row, minus the logarithm of its variance, but for a shared factor."""
+        problem, logs = evidence.problem, evidence.gaps * math.log(self.gap_weight)
+        if self.power:
+            values = outputs_of(self.pilot, problem) if len(self.pilot) else problem.target
+            logs = logs - 2 * self.power * _log_sizes(values[: problem.rows], self.offset)
+        return np.asarray(logs)
+
+    def weigh(self, evidence: Evidence) -> Problem:
+        """The problem whose least loss is the greatest likelihood under this noise."""
+        problem = evidence.problem._replace(threshold=self.threshold)
+        if self.is_even:
+            return problem
+        logs = self.log_precisions(evidence)
+        return problem.with_labels(problem.target, problem.weights * np.exp(logs - logs.max()))
+
+
+def first_noise(problem: Problem) -> NoiseModel:
+    """Even noise. A robust loss takes its threshold from the target's own spread."""
+    return NoiseModel(threshold=_threshold(problem, problem.target - np.median(problem.target)))
+
+
+def relative_noise(problem: Problem) -> list[NoiseModel]:
+    """Noise in proportion to the target, but for its smallest values if it reaches zero."""
+    sizes = np.abs(problem.target[problem.target != 0])
+    if not len(sizes):
+        return []
+    reaches_zero = problem.target.min() <= 0 <= problem.target.max()
+    offset = float(np.quantile(sizes, _OFFSET_QUANTILES[0])) if reaches_zero else 0.0
+    return [NoiseModel(power=1.0, offset=offset)]
+
+
+def likeliest_noise(
+    evidence: Evidence, box: Array, expressions: Sequence[Expr], current: NoiseModel, may_grow: bool
+) -> NoiseModel:
+    """The noise model that, with the best of the formulas under it, describes the rows best."""
+    sample, family = evidence.head(_SAMPLE_ROWS), evidence.problem.family
+    if not family.has_scale or not (may_grow or family.is_robust or _has_few_gaps(sample)):
+        return current
+    curves = list(map(Curve.of, expressions))
+    if family.is_robust:  # Likelihoods under different thresholds cannot be compared.
+        *_, (_, noise) = _refinements(sample, box, curves, current, False)
+        return noise
+    starts = [NoiseModel(), *(relative_noise(sample.problem) if may_grow else [])]
+    starts += [NoiseModel(gap_weight=_FIRST_GAP_WEIGHT)] * _has_few_gaps(sample)
+    rivals = (x for start in starts for x in _refinements(sample, box, curves, start, may_grow))
+    return min(rivals, key=lambda rival: rival[0])[1]
+
+
+def _refinements(
+    sample: Evidence, box: Array, curves: Sequence[Curve], noise: NoiseModel, may_grow: bool
+) -> Iterator[tuple[float, NoiseModel]]:
+    """Fit the best formula and the noise in turn, giving each noise model and its length."""
+    rule = Rule.of(noise.weigh(sample), box, sample.observations)
+    fits = [fit for curve in curves if (fit := curve.fitted(rule.problem, box, MOVING))]
+    pilot, before = min(fits, key=lambda fit: rule.rough_length(fit, False)), math.inf
+    for _ in range(_MOST_ROUNDS):
+        pilot = pilot.fitted(rule.problem, box, FINISHING) or pilot
+        # Weights that come from the target itself are no likelihood.
+        is_likelihood = len(noise.pilot) or not noise.power
+        length = _length(pilot, noise, sample, rule) if is_likelihood else 1e300
+        yield length, noise
+        if abs(length - before) < _SETTLED:
+            return
+        before, noise = length, _fitted_noise(pilot.nodes, sample, may_grow)
+        rule = Rule.of(noise.weigh(sample), box, sample.observations)
+
+
+def _length(pilot: Curve, noise: NoiseModel, sample: Evidence, rule: Rule) -> float:
+    """The description's length, with what uneven weights add to it or save."""
+    problem, logs = sample.problem, noise.log_precisions(sample)
+    logs = logs - logs.max()
+    unevenness = math.log(problem.mean(np.exp(logs))) - problem.mean(logs)
+    # Setting rows aside must not lower the loss that counts as exact.
+    floor = noise._replace(gap_weight=1.0).weigh(sample).floor
+    rule = rule._replace(systematic_error=0.0, floor=floor)
+    length = rule.length(rule.validate(pilot, is_standard=False)[0])
+    return length + sample.observations * unevenness / 2 + noise.price
+
+
+def _fitted_noise(pilot: Array, sample: Evidence, may_grow: bool) -> NoiseModel:
+    """The noise model under which a formula's residuals are likeliest."""
+    problem, gaps = sample.problem, sample.gaps
+    values = outputs_of(pilot, problem)[: problem.rows]
+    errors = problem.target - values
+    if problem.family.is_robust:
+        return NoiseModel(threshold=_threshold(problem, errors))
+    growths = _growths(values, problem) if may_grow else []
+    log_squares, rivals = np.log(errors**2 + 1e-9 * problem.floor), []
+    for power, offset in [(0.0, 0.0), *growths]:
+        logs = -2 * power * _log_sizes(values, offset)
+        peak = (log_squares + logs).max()
+        squares = np.exp(log_squares + logs - peak)
+        for weight in (1.0, *([_gap_weight(squares, sample)] if _has_few_gaps(sample) else [])):
+            noise = NoiseModel(pilot, power, offset, weight)
+            variance = problem.mean(squares * np.where(gaps, weight, 1))
+            misfit = math.log(variance) + peak - problem.mean(logs + gaps * math.log(weight))
+            rivals.append((sample.observations * misfit / 2 + noise.price, noise))
+    return min(rivals, key=lambda rival: rival[0])[1]
+
+
+def _growths(values: Array, problem: Problem) -> list[tuple[float, float]]:
+    """The powers and offsets worth trying, given a formula's values."""
+    least = _least_offset(problem)
+    offsets = {least, *np.quantile(np.abs(values), _OFFSET_QUANTILES).clip(least).tolist()}
+    return [(power, offset) for power in _POWER_PRICES if power for offset in sorted(offsets)]
+
+
+def _least_offset(problem: Problem) -> float:
+    """A target of zero is known only to be below the least that is not, so it has some noise."""
+    sizes = np.abs(problem.target)
+    return 0.0 if sizes.all() or not sizes.any() else float(sizes[sizes > 0].min())
+
+
+def _log_sizes(values: Array, offset: float) -> Array:
+    return np.asarray(np.log(np.hypot(values, offset).clip(1e-150, 1e150)))
+
+
+def _has_few_gaps(sample: Evidence) -> bool:
+    """Whether rows with gaps exist, and complete rows outnumber them and so set the standard."""
+    return 0 < sample.problem.mean(sample.gaps) < 0.5
+
+
+def _gap_weight(squares: Array, sample: Evidence) -> float:
+    problem, gaps = sample.problem, sample.gaps
+    complete, filled = (problem.mean(squares * x) / problem.mean(x) for x in (~gaps, gaps))
+    return min(max(complete / (filled + 1e-300), 1e-100), 1.0)
+
+
+def _threshold(problem: Problem, errors: Array) -> float:
+    """Where a robust loss should turn from square to straight."""
+    if not problem.family.is_robust:
+        return 0.0
+    spread = np.abs(problem.target - np.median(problem.target))
+    # Most targets may be equal, as with counts that are mostly zero, or be fitted exactly.
+    least = 1e-6 * float(np.median(spread)) or float(spread.mean()) or 1.0
+    return max(_HUBER_MEDIANS * float(np.median(np.abs(errors))), least)

@@ -1,0 +1,101 @@
+"""The rule's prices, in nats: how unlikely each trait of a formula is before the data is seen."""
+
+import math
+
+import numpy as np
+
+from semgp.compiled.jit import compiled, kernel
+from semgp.compiled.memory import Array, on_stack
+from semgp.expr.operators import OPERATORS, Op
+from semgp.fitting.curves import Curve
+from semgp.fitting.formula import MAX_NODES
+from semgp.select.reach import Straying
+
+# Each node is one of about four likely symbols. A variable costs more where there are more.
+NODE_PRICE, _LIKELY_SYMBOLS = 1.5, 4
+# Laws seldom put one function inside another, and formulas that fit noise mostly do.
+NESTING_PRICE = 2.0
+# A standard form is picked from a short list, or named by the user, and so costs only this share.
+STANDARD_SHARE = 0.55
+# A straight line is what a reader presumes, so any bend must first earn this.
+BEND_PRICE = 2.5
+# For each unit of an exponent beyond 2. A high power mostly stands in for an exponential.
+EXPONENT_PRICE, _USUAL_EXPONENT = 0.7, 2
+# For a fitted wave of which the data shows less than a cycle, and which any bend would mimic.
+PART_WAVE_PRICE = 8.0
+# A factor of exactly 1 saves two nodes, but is likely only in a law. The second price is added in
+# full for a formula that explains nothing.
+COINCIDENCE_PRICES = 2.0, 4.0
+# For a pole within reach of new rows, and for leaving the target's range there. Both fall as a
+# formula explains more, because a law that the rows confirm may well do either.
+UNDEFINED_PRICE, STRAYING_PRICE = 7.0, 5.0
+_TOLERATED_EXCESS = 2.0
+
+_PRICES = np.array([OPERATORS[op].price if op in OPERATORS else 0.0 for op in Op])
+
+
+def structure_price(curve: Curve, ranges: Array, features: int, is_standard: bool) -> float:
+    """For a formula's nodes and functions, its choice of features, high powers and part waves.
+
+    `ranges` are those of its nodes over the data.
+    """
+    ops = curve.nodes["op"]
+    spelling = NODE_PRICE * len(ops) + _operators_price(curve.nodes)
+    choices = np.count_nonzero(ops == Op.VARIABLE.value) * variable_price(features)
+    exponents = np.abs(curve.nodes["shift"][:-1][ops[1:] == Op.POW.value])
+    powers = EXPONENT_PRICE * (exponents - _USUAL_EXPONENT).clip(0).sum()
+    waves = PART_WAVE_PRICE * (1 - cycles_of(curve, ranges)).clip(0).sum()
+    return float(spelling * (STANDARD_SHARE if is_standard else 1) + choices + powers + waves + BEND_PRICE * _bends(curve.nodes))
+
+
+def _bends(nodes: Array) -> bool:
+    """Whether the formula is anything but a linear one."""
+    ops = nodes["op"].tolist()
+    for op, left, right in zip(ops, nodes["left"].tolist(), nodes["right"].tolist(), strict=True):
+        if op > Op.VARIABLE and op not in (Op.ADD, Op.SUB, Op.NEG):
+            factors = {Op.MUL: (left, right), Op.DIV: (right,)}.get(op, ())
+            if all(ops[k] != Op.CONSTANT for k in factors):
+                return True
+    return False
+
+
+def cycles_of(curve: Curve, ranges: Array) -> Array:
+    """For each wave with a fitted frequency or phase, how many cycles the data spans."""
+    ops, lefts, rights = (curve.nodes[field].tolist() for field in ("op", "left", "right"))
+    angles = [left for op, left in zip(ops, lefts, strict=True) if op in (Op.SIN, Op.COS)]
+    free = set(curve.free.tolist())
+    fitted = [k for k in angles if ops[k] > Op.VARIABLE and free & {lefts[k], rights[k]}]
+    return np.asarray((ranges[fitted, 1] - ranges[fitted, 0]) / math.tau)
+
+
+def coincidence_price(count: int, unexplained: float) -> float:
+    return count * (COINCIDENCE_PRICES[0] + COINCIDENCE_PRICES[1] * unexplained)
+
+
+def straying_price(straying: Straying, unexplained: float) -> float:
+    steepness = STRAYING_PRICE * math.log1p((straying.excess / _TOLERATED_EXCESS) ** 2)
+    return float((UNDEFINED_PRICE * straying.is_undefined + steepness) * unexplained**0.25)
+
+
+def variable_price(features: int) -> float:
+    return math.log1p((features - 1) / _LIKELY_SYMBOLS)
+
+
+@compiled
+def operators_price(formula: Array, a_variable: float) -> float:
+    """For a formula's functions, their nesting and its variables, besides their nodes."""
+    holds_function = on_stack(MAX_NODES, np.bool_)
+    price = 0.0
+    for place in range(len(formula)):
+        node = formula[place]
+        inner = node.op > Op.VARIABLE and (holds_function[node.left] or holds_function[node.right])
+        is_function = _PRICES[node.op] > 0
+        holds_function[place] = inner or is_function
+        price += _PRICES[node.op] + NESTING_PRICE * (inner and is_function)
+        price += a_variable * (node.op == Op.VARIABLE)
+    return price
+
+
+@kernel
+def _operators_price(formula: Array) -> float:
+    return operators_price(formula, 0.0)

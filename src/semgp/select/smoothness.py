@@ -1,0 +1,33 @@
+"""Smooth residuals, as of time series and simulations, hold fewer observations than rows."""
+
+import math
+
+import numpy as np
+from scipy.spatial import KDTree
+
+from semgp.compiled.memory import Array
+from semgp.expr.operators import Op
+from semgp.fitting.measure import outputs_of
+from semgp.fitting.problem import Problem
+
+_SAMPLE_ROWS, _QUERY_ROWS = 4096, 1024
+_SIGNIFICANT = 3.0  # Standard errors.
+
+
+def neighbour_correlation(formula: Array, problem: Problem) -> float:
+    """The rank correlation of each row's residual with its nearest row's. 0 if within chance."""
+    sample = problem.head(_SAMPLE_ROWS)
+    features = np.unique(formula["left"][formula["op"] == Op.VARIABLE.value])
+    own = np.arange(min(sample.rows, _QUERY_ROWS))
+    if not len(features) or len(own) <= _SIGNIFICANT**2:
+        return 0.0
+    inputs = sample.inputs[features, : sample.rows].T
+    points = inputs / (np.ptp(inputs, axis=0) + 1e-300)
+    first, second = KDTree(points).query(points[own], 2)[1].T
+    residuals = (sample.target - outputs_of(formula, sample)[: sample.rows]) * np.sqrt(
+        sample.weights
+    )
+    ranks = residuals.argsort(kind="stable").argsort() - (sample.rows - 1) / 2
+    nearest = np.where(second == own, first, second)
+    correlation = float(np.mean(ranks[own] * ranks[nearest]) / ranks.var())
+    return min(correlation, 1.0) if correlation * math.sqrt(len(own)) > _SIGNIFICANT else 0.0
