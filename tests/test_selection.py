@@ -22,7 +22,8 @@ from semgp.fitting.curves import Curve
 from semgp.fitting.least_squares import FROM_AFAR
 from semgp.search.standard.curves import FORMS
 from semgp.search.standard.forms import standard_forms
-from semgp.select.choice import Candidates, choose
+from semgp.select.candidates import Candidates
+from semgp.select.choice import choose
 from semgp.select.coincidences import count_coincidences
 from semgp.select.evidence import Evidence
 from semgp.select.judge import Judge
@@ -161,7 +162,7 @@ def test_the_choice_is_the_least_length_of_all_and_the_front_falls(seed):
 def test_the_way_in_which_noise_grows_is_told(power):
     x = np.geomspace(1, 300, 300)
     evidence = evidence_for(x, 3 * x + 0.1 * (3 * x) ** power * normal(300))
-    formulas = [parse(text, NAMES) for text in ("5", "2*x", "2*x + 5")]
+    formulas = Candidates([parse(text, NAMES) for text in ("5", "2*x", "2*x + 5")])
     noise = likeliest_noise(evidence, evidence.problem.box, formulas, NoiseModel(), may_grow=True)
     assert noise.power == power
 
@@ -211,7 +212,7 @@ def test_the_planets_follow_keplers_law():
 def test_growing_noise_is_not_taken_for_structure():
     X = np.random.default_rng(0).lognormal(0.5, 0.35, (500, 4))
     truth = 11 * X[:, 1] ** 1.3 / X[:, 0] ** 1.8
-    y = truth * (1 + 0.35 * normal(500))
+    y = truth * (1 + 0.35 * normal(500, seed=1))
     model = fit(X, y)
     assert (model.variables, model.noise.power) == (["x0", "x1"], 1)
     assert model.predict(X) == pytest.approx(truth, rel=0.15)

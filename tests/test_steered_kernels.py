@@ -196,9 +196,11 @@ def test_operations_that_do_nothing_on_the_data_go(text, simple):
 
 def test_a_wave_that_fits_a_little_better_does_not_evict_a_plain_formula():
     x = np.linspace(1, 2, 12)[:, None]
-    problem = problem_for(np.sin(0.9 * x[:, 0] - 1) + np.resize([0.03, -0.03], 12), inputs=x)
+    problem = problem_for(
+        np.sin(0.9 * x[:, 0] - 0.7) + 0.03 * np.array([1, -1, -1, 1] * 3), inputs=x
+    )
     plain, wave = (
-        to_formula(parse(text, ["x"])) for text in ("1.1*log(x) - 0.2", "sin(0.9*x - 1.01)")
+        to_formula(parse(text, ["x"])) for text in ("1.1*log(x) + 0.2", "sin(0.9*x - 0.7)")
     )
     for observations, holder in ((None, Op.SIN), (12, Op.LOG)):
         island = island_for(problem, observations)

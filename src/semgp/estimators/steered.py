@@ -35,7 +35,7 @@ _OPERATOR_NAMES = {op.name.lower(): (op,) for op in (*_ALWAYS, *SEARCHABLE)} | {
     **{sign: (op,) for sign, op in zip("+-*/", (Op.ADD, Op.SUB, Op.MUL, Op.DIV), strict=True)},
     **dict.fromkeys(("^", "**", "pow"), (Op.POW, Op.SQUARE)),
 }
-_WORK_AT_1000_ROWS = 1.7e9
+_WORK_AT_1000_ROWS = 1.8e9
 # In single searches: the most that all the classes share, and what each member of an average adds.
 _WORK_FOR_ALL_CLASSES, _WORK_A_MEMBER = 2.2, 0.35
 _MOST_TIMED_THREADS = 8  # A search has no more lanes.

@@ -118,6 +118,8 @@ class _Simplifier:
         for base, power in b.powers:
             exponents[base] = exponents.get(base, 0.0) + exponent * power
         scale = a.coefficient * b.coefficient if exponent > 0 else a.coefficient / b.coefficient
+        if scale == 0:
+            return {(): 0.0}
         product = {_ordered(exponents): scale}
         exponentials = {base: exponents.pop(base) for base in list(exponents) if base.op is Op.EXP}
         if list(exponentials.values()) in ([], [1]):

@@ -5,22 +5,13 @@ from typing import NamedTuple
 
 from semgp.compiled.team import Team
 from semgp.expr.graph import Expr, constant, tree_size
+from semgp.select.candidates import Candidates
 from semgp.select.fronts import front_through, pareto_front
 from semgp.select.judge import Judge, Member, Verdict
 from semgp.select.smoothness import neighbour_correlation
 
 _HOPELESS = 30.0  # In nats: more than simplifying a formula could save it.
 _SHORT = 12  # Nodes. So much of the search's front is shown even if a standard form outdoes it.
-
-
-class Candidates(NamedTuple):
-    """Expressions of the features, with constants near their best fit."""
-
-    searched: Sequence[Expr]
-    standard: Sequence[Expr] = ()
-    """The forms that a scientist would try first."""
-    given: Sequence[Sequence[Expr]] = ()
-    """For each of the user's formulas, its versions. The best of them is always on the front."""
 
 
 class Choice(NamedTuple):

@@ -64,9 +64,8 @@ class Judge:
     ) -> None:
         self._whole = evidence.problem._replace(threshold=noise.threshold)
         self._sample, self._noise, self._operators = evidence.head(rows), noise, operators
-        rule = Rule.of(noise.weigh(self._sample), box, self._sample.observations)
-        self.rule = rule._replace(leniency=evidence.leniency)
-        self._rough_rule = self.rule._replace(problem=rule.problem.head(VALIDATION_ROWS))
+        self.rule = rule = noise.rule(self._sample, box)
+        self._rough_rule = rule._replace(problem=rule.problem.head(VALIDATION_ROWS))
         self._leaf_sizes = evidence.problem.leaf_sizes.tolist()
         self._probes = Probes(self._sample.problem, box)
 

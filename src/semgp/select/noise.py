@@ -1,17 +1,18 @@
 """Noise models, which compete as likelihoods: each gives the rows their weights."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from semgp.compiled.memory import Array
-from semgp.expr.graph import NODE, Expr
+from semgp.expr.graph import NODE
 from semgp.fitting.curves import Curve
 from semgp.fitting.least_squares import FINISHING, MOVING
 from semgp.fitting.measure import outputs_of
 from semgp.fitting.problem import Problem
+from semgp.select.candidates import Candidates
 from semgp.select.evidence import Evidence
 from semgp.select.rule import Rule
 
@@ -27,6 +28,11 @@ _SAMPLE_ROWS = 1024
 _MOST_ROUNDS = 8
 _SETTLED = 0.1  # A change in nats that is not worth another round.
 _NO_PILOT = np.empty(0, NODE)
+
+
+class _Pilot(NamedTuple):
+    curve: Curve
+    is_standard: bool
 
 
 class NoiseModel(NamedTuple):
@@ -66,6 +72,33 @@ class NoiseModel(NamedTuple):
         logs = self.log_precisions(evidence)
         return problem.with_labels(problem.target, problem.weights * np.exp(logs - logs.max()))
 
+    def rule(self, evidence: Evidence, box: Array) -> Rule:
+        """The rule for these rows under this noise."""
+        rule = Rule.of(self.weigh(evidence), box, evidence.observations)
+        rule = rule._replace(leniency=evidence.leniency)
+        return (
+            rule._replace(own_noise=self._own_noise(evidence.head(_SAMPLE_ROWS)))
+            if self.power
+            else rule
+        )
+
+    def _own_noise(self, sample: Evidence) -> Callable[[Array], float]:
+        """Under a good pilot's weights even a constant would pass, by fitting the small values."""
+        problem, weighted = sample.problem, self.weigh(sample)
+        pilots = self._replace(gap_weight=1.0).log_precisions(sample)
+
+        def factor(formula: Array) -> float:
+            values = outputs_of(formula, problem)[: problem.rows]
+            logs = -2 * self.power * _log_sizes(values, self.offset) - pilots
+            with np.errstate(all="ignore"):
+                squares = (problem.target - values) ** 2 + weighted.floor
+                ratio = weighted.mean(squares * np.exp(logs - problem.mean(logs))) / weighted.mean(
+                    squares
+                )
+            return max(ratio, 1.0) if ratio < 1e100 else 1e100
+
+        return factor
+
 
 def first_noise(problem: Problem) -> NoiseModel:
     """Even noise. A robust loss takes its threshold from the target's own spread."""
@@ -83,13 +116,14 @@ def relative_noise(problem: Problem) -> list[NoiseModel]:
 
 
 def likeliest_noise(
-    evidence: Evidence, box: Array, expressions: Sequence[Expr], current: NoiseModel, may_grow: bool
+    evidence: Evidence, box: Array, candidates: Candidates, current: NoiseModel, may_grow: bool
 ) -> NoiseModel:
     """The noise model that, with the best of the formulas under it, describes the rows best."""
     sample, family = evidence.head(_SAMPLE_ROWS), evidence.problem.family
     if not family.has_scale or not (may_grow or family.is_robust or _has_few_gaps(sample)):
         return current
-    curves = list(map(Curve.of, expressions))
+    curves = [_Pilot(Curve.of(each), False) for each in candidates.searched]
+    curves += [_Pilot(Curve.of(each), True) for each in candidates.standard]
     if family.is_robust:  # Likelihoods under different thresholds cannot be compared.
         *_, (_, noise) = _refinements(sample, box, curves, current, False)
         return noise
@@ -100,25 +134,31 @@ def likeliest_noise(
 
 
 def _refinements(
-    sample: Evidence, box: Array, curves: Sequence[Curve], noise: NoiseModel, may_grow: bool
+    sample: Evidence, box: Array, curves: Sequence[_Pilot], noise: NoiseModel, may_grow: bool
 ) -> Iterator[tuple[float, NoiseModel]]:
     """Fit the best formula and the noise in turn, giving each noise model and its length."""
-    rule = Rule.of(noise.weigh(sample), box, sample.observations)
-    fits = [fit for curve in curves if (fit := curve.fitted(rule.problem, box, MOVING))]
-    pilot, before = min(fits, key=lambda fit: rule.rough_length(fit, False)), math.inf
+    rule = noise.rule(sample, box)
+    fits = [
+        _Pilot(fit, x.is_standard)
+        for x in curves
+        if (fit := x.curve.fitted(rule.problem, box, MOVING))
+    ]
+    (pilot, is_standard), before = min(fits, key=lambda fit: rule.rough_length(*fit)), math.inf
     for _ in range(_MOST_ROUNDS):
         pilot = pilot.fitted(rule.problem, box, FINISHING) or pilot
         # Weights that come from the target itself are no likelihood.
         is_likelihood = len(noise.pilot) or not noise.power
-        length = _length(pilot, noise, sample, rule) if is_likelihood else 1e300
+        length = (
+            _length(_Pilot(pilot, is_standard), noise, sample, rule) if is_likelihood else 1e300
+        )
         yield length, noise
         if abs(length - before) < _SETTLED:
             return
         before, noise = length, _fitted_noise(pilot.nodes, sample, may_grow)
-        rule = Rule.of(noise.weigh(sample), box, sample.observations)
+        rule = noise.rule(sample, box)
 
 
-def _length(pilot: Curve, noise: NoiseModel, sample: Evidence, rule: Rule) -> float:
+def _length(pilot: _Pilot, noise: NoiseModel, sample: Evidence, rule: Rule) -> float:
     """The description's length, with what uneven weights add to it or save."""
     problem, logs = sample.problem, noise.log_precisions(sample)
     logs = logs - logs.max()
@@ -126,7 +166,7 @@ def _length(pilot: Curve, noise: NoiseModel, sample: Evidence, rule: Rule) -> fl
     # Setting rows aside must not lower the loss that counts as exact.
     floor = noise._replace(gap_weight=1.0).weigh(sample).floor
     rule = rule._replace(systematic_error=0.0, floor=floor)
-    length = rule.length(rule.validate(pilot, is_standard=False)[0])
+    length = rule.length(rule.validate(*pilot)[0])
     return length + sample.observations * unevenness / 2 + noise.price
 
 

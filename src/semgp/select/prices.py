@@ -1,6 +1,7 @@
 """The rule's prices, in nats: how unlikely each trait of a formula is before the data is seen."""
 
 import math
+from collections.abc import Iterator
 
 import numpy as np
 
@@ -9,6 +10,8 @@ from semgp.compiled.memory import Array, on_stack
 from semgp.expr.operators import OPERATORS, Op
 from semgp.fitting.curves import Curve
 from semgp.fitting.formula import MAX_NODES
+from semgp.fitting.measure import outputs_of
+from semgp.fitting.problem import Problem
 from semgp.select.reach import Straying
 
 # Each node is one of about four likely symbols. A variable costs more where there are more.
@@ -21,8 +24,8 @@ STANDARD_SHARE = 0.55
 BEND_PRICE = 2.5
 # For each unit of an exponent beyond 2. A high power mostly stands in for an exponential.
 EXPONENT_PRICE, _USUAL_EXPONENT = 0.7, 2
-# For a fitted wave of which the data shows less than a cycle, and which any bend would mimic.
-PART_WAVE_PRICE = 8.0
+# Any bend mimics part of a wave, and a fast wave can pass through any few points.
+UNSEEN_WAVE_PRICE, _POINTS_A_CYCLE = 10.0, 4
 # A factor of exactly 1 saves two nodes, but is likely only in a law. The second price is added in
 # full for a formula that explains nothing.
 COINCIDENCE_PRICES = 2.0, 4.0
@@ -34,18 +37,15 @@ _TOLERATED_EXCESS = 2.0
 _PRICES = np.array([OPERATORS[op].price if op in OPERATORS else 0.0 for op in Op])
 
 
-def structure_price(curve: Curve, ranges: Array, features: int, is_standard: bool) -> float:
-    """For a formula's nodes and functions, its choice of features, high powers and part waves.
-
-    `ranges` are those of its nodes over the data.
-    """
+def structure_price(curve: Curve, features: int, is_standard: bool) -> float:
+    """For a formula's nodes and functions, its choice of features, any bend, and high powers."""
     ops = curve.nodes["op"]
     spelling = NODE_PRICE * len(ops) + _operators_price(curve.nodes)
     choices = np.count_nonzero(ops == Op.VARIABLE.value) * variable_price(features)
     exponents = np.abs(curve.nodes["shift"][:-1][ops[1:] == Op.POW.value])
     powers = EXPONENT_PRICE * (exponents - _USUAL_EXPONENT).clip(0).sum()
-    waves = PART_WAVE_PRICE * (1 - cycles_of(curve, ranges)).clip(0).sum()
-    return float(spelling * (STANDARD_SHARE if is_standard else 1) + choices + powers + waves + BEND_PRICE * _bends(curve.nodes))
+    share = STANDARD_SHARE if is_standard else 1
+    return float(share * spelling + choices + BEND_PRICE * _bends(curve.nodes) + powers)
 
 
 def _bends(nodes: Array) -> bool:
@@ -59,13 +59,25 @@ def _bends(nodes: Array) -> bool:
     return False
 
 
-def cycles_of(curve: Curve, ranges: Array) -> Array:
-    """For each wave with a fitted frequency or phase, how many cycles the data spans."""
-    ops, lefts, rights = (curve.nodes[field].tolist() for field in ("op", "left", "right"))
-    angles = [left for op, left in zip(ops, lefts, strict=True) if op in (Op.SIN, Op.COS)]
-    free = set(curve.free.tolist())
-    fitted = [k for k in angles if ops[k] > Op.VARIABLE and free & {lefts[k], rights[k]}]
-    return np.asarray((ranges[fitted, 1] - ranges[fitted, 0]) / math.tau)
+def waves_price(curve: Curve, problem: Problem) -> float:
+    """For each wave that the rows do not show: too slow to repeat, or too fast to be followed."""
+    price = 0.0
+    for cycles, points, is_fitted in waves_of(curve, problem):
+        too_slow = max(1 - cycles, 0) if is_fitted else 0  # The sine of an angle may be a law.
+        too_fast = min(max(_POINTS_A_CYCLE * cycles / points - 1, 0), 1)
+        price += UNSEEN_WAVE_PRICE * (too_slow + too_fast)
+    return price
+
+
+def waves_of(curve: Curve, problem: Problem) -> Iterator[tuple[float, int, bool]]:
+    """For each wave: its cycles over the rows, its distinct points, and whether it was fitted."""
+    nodes = curve.nodes
+    for place in nodes["left"][(nodes["op"] == Op.SIN.value) | (nodes["op"] == Op.COS.value)]:
+        angle, values = nodes[place], np.unique(outputs_of(nodes[: place + 1], problem))
+        is_fitted = angle["op"] > Op.VARIABLE and (
+            angle["left"] in curve.free or angle["right"] in curve.free
+        )
+        yield float(values[-1] - values[0]) / math.tau, len(values), bool(is_fitted)
 
 
 def coincidence_price(count: int, unexplained: float) -> float:

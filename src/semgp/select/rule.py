@@ -5,6 +5,7 @@ the residuals. docs/steered-search.md explains each part.
 """
 
 import math
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -15,7 +16,7 @@ from semgp.fitting.curves import Curvature, Curve
 from semgp.fitting.measure import outputs_of, ranges_in, row_losses
 from semgp.fitting.problem import Problem
 from semgp.select.coincidences import count_coincidences
-from semgp.select.prices import coincidence_price, straying_price, structure_price
+from semgp.select.prices import coincidence_price, straying_price, structure_price, waves_price
 from semgp.select.reach import Straying
 from semgp.select.validation import VALIDATION_ROWS, corrections_of, losses_of
 
@@ -52,6 +53,8 @@ class Rule(NamedTuple):
     systematic_error: float = _SYSTEMATIC_ERROR
     leniency: float = 1.0
     """By how much the price of structure is divided."""
+    own_noise: Callable[[Array], float] = lambda formula: 1.0
+    """The factor on a formula's loss if its own values, and not the pilot's, set the weights."""
 
     @classmethod
     def of(cls, problem: Problem, box: Array, observations: float) -> "Rule":
@@ -93,15 +96,14 @@ class Rule(NamedTuple):
         return self.length(self.describe(curve, curve.curvature(self.problem), is_standard))
 
     def describe(self, curve: Curve, curvature: Curvature, is_standard: bool) -> Description:
-        ranges = ranges_in(curve.nodes, self.box)
-        widths = _widths(curve, ranges)
+        widths = _widths(curve, ranges_in(curve.nodes, self.box))
         with np.errstate(all="ignore"):
             scaled = np.nan_to_num(curvature.gram * widths * widths[:, None]).clip(-1e300, 1e300)
         return Description(
-            structure_price(curve, ranges, len(self.box), is_standard),
+            structure_price(curve, len(self.box), is_standard) + waves_price(curve, self.problem),
             count_coincidences(curve),
             np.linalg.eigvalsh(scaled).clip(0),
-            self.loss(curve, curvature),
+            self.loss(curve, curvature) * self.own_noise(curve.nodes),
         )
 
     def validate(self, curve: Curve, is_standard: bool) -> tuple[Description, Curvature, Array]:

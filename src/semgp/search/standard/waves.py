@@ -10,8 +10,8 @@ from semgp.expr.graph import apply, variable
 from semgp.expr.operators import Op
 from semgp.fitting.curves import Curve
 from semgp.fitting.least_squares import FROM_AFAR
-from semgp.fitting.measure import outputs_of, ranges_in
-from semgp.select.prices import cycles_of
+from semgp.fitting.measure import outputs_of
+from semgp.select.prices import waves_of
 from semgp.select.rule import Rule
 
 _MOST_WAVES = 3
@@ -32,10 +32,7 @@ def with_waves(trend: Curve, column: int, rule: Rule) -> Iterator[Curve]:
         angle = apply(Op.ADD, apply(Op.MUL, frequency, variable(column)), math.atan2(cosine, sine))
         wave = apply(Op.MUL, math.hypot(sine, cosine), apply(Op.SIN, angle))
         fit = Curve.of(apply(Op.ADD, trend.expression, wave)).fitted(problem, rule.box, FROM_AFAR)
-        if (
-            fit is None
-            or cycles_of(fit, ranges_in(fit.nodes, rule.box)).min(initial=1) < _FEWEST_CYCLES
-        ):
+        if fit is None or any(cycles < _FEWEST_CYCLES for cycles, *_ in waves_of(fit, problem)):
             return
         if not (new_length := rule.rough_length(fit, is_standard=True)) < length:
             return

@@ -29,11 +29,10 @@ from semgp.search.steered.kernels.pricing import Pricing
 from semgp.search.steered.restarts import restart_for
 from semgp.search.steered.schedule import LAW_NODES, Activity, Allotment
 from semgp.search.steered.strategies import bits_of, trend_strategy
-from semgp.select.choice import Candidates
+from semgp.select.candidates import Candidates
 from semgp.select.evidence import Evidence
 from semgp.select.noise import NoiseModel, first_noise, likeliest_noise, relative_noise
 from semgp.select.reach import reach_of
-from semgp.select.rule import Rule
 
 _RESTARTS_SHARE = 0.8  # Of a task. The rest improves what they found, on the scout's rows.
 
@@ -155,7 +154,7 @@ class SteeredSearch:
         """Fitted under even noise, and again under relative noise if that may compete."""
         sample, settings = self._evidence.head(SAMPLE_ROWS), self.settings
         noises = [self.noise, *(relative_noise(sample.problem) if settings.noise_may_grow else [])]
-        rules = [Rule.of(noise.weigh(sample), self.box, sample.observations) for noise in noises]
+        rules = [noise.rule(sample, self.box) for noise in noises]
         limits = settings.operators, settings.max_size
         return [
             x for each in self._team.map(lambda r: standard_forms(r, *limits), rules) for x in each
@@ -178,7 +177,7 @@ class SteeredSearch:
         settings = self.settings
         if not settings.serves_the_rule and not self.noise.threshold:
             return self.noise
-        pilots = [*self._standard, *map(to_expression, island.front())]
+        pilots = Candidates(list(map(to_expression, island.front())), self._standard)
         return likeliest_noise(
             self._evidence, self.box, pilots, self.noise, settings.noise_may_grow
         )
