@@ -122,28 +122,38 @@ def likeliest_noise(
     sample, family = evidence.head(_SAMPLE_ROWS), evidence.problem.family
     if not family.has_scale or not (may_grow or family.is_robust or _has_few_gaps(sample)):
         return current
-    curves = [_Pilot(Curve.of(each), False) for each in candidates.searched]
-    curves += [_Pilot(Curve.of(each), True) for each in candidates.standard]
+    groups = [
+        [_Pilot(Curve.of(each), is_standard) for each in expressions]
+        for expressions, is_standard in ((candidates.searched, False), (candidates.standard, True))
+    ]
     if family.is_robust:  # Likelihoods under different thresholds cannot be compared.
-        *_, (_, noise) = _refinements(sample, box, curves, current, False)
+        pilot = _best_pilot([*groups[0], *groups[1]], current.rule(sample, box))
+        *_, (_, noise) = _refinements(sample, box, pilot, current, may_grow=False)
         return noise
-    starts = [NoiseModel(), *(relative_noise(sample.problem) if may_grow else [])]
+    # A pilot and its weights confirm each other, so several pairs get a start.
+    starts = [
+        NoiseModel(),
+        *([current] if current.power else relative_noise(sample.problem) * may_grow),
+    ]
     starts += [NoiseModel(gap_weight=_FIRST_GAP_WEIGHT)] * _has_few_gaps(sample)
-    rivals = (x for start in starts for x in _refinements(sample, box, curves, start, may_grow))
+    rivals: list[tuple[float, NoiseModel]] = []
+    for start in starts:
+        rule = start.rule(sample, box)
+        for group in filter(None, groups):
+            rivals += _refinements(sample, box, _best_pilot(group, rule), start, may_grow)
     return min(rivals, key=lambda rival: rival[0])[1]
 
 
+def _best_pilot(pilots: Sequence[_Pilot], rule: Rule) -> _Pilot:
+    fits = (_Pilot(x.fitted(rule.problem, rule.box, MOVING) or x, kind) for x, kind in pilots)
+    return min(fits, key=lambda fit: rule.rough_length(*fit))
+
+
 def _refinements(
-    sample: Evidence, box: Array, curves: Sequence[_Pilot], noise: NoiseModel, may_grow: bool
+    sample: Evidence, box: Array, start: _Pilot, noise: NoiseModel, may_grow: bool
 ) -> Iterator[tuple[float, NoiseModel]]:
-    """Fit the best formula and the noise in turn, giving each noise model and its length."""
-    rule = noise.rule(sample, box)
-    fits = [
-        _Pilot(fit, x.is_standard)
-        for x in curves
-        if (fit := x.curve.fitted(rule.problem, box, MOVING))
-    ]
-    (pilot, is_standard), before = min(fits, key=lambda fit: rule.rough_length(*fit)), math.inf
+    """Fit the formula and the noise in turn, giving each noise model and its length."""
+    rule, (pilot, is_standard), before = noise.rule(sample, box), start, math.inf
     for _ in range(_MOST_ROUNDS):
         pilot = pilot.fitted(rule.problem, box, FINISHING) or pilot
         # Weights that come from the target itself are no likelihood.

@@ -63,11 +63,12 @@ class Rule(NamedTuple):
         return cls(problem, box, observations, max(baseline, floor), floor)
 
     def for_smooth_residuals(self, correlation: float) -> "Rule":
-        """With as many observations as an autoregression with this correlation would leave."""
-        independent = self.observations * (1 - correlation) / (1 + correlation)
+        """With fewer observations, as the share of the residuals that neighbours explain rises."""
+        smooth = correlation**2
+        independent = self.observations * (1 - smooth) / (1 + smooth)
         return self._replace(
             observations=max(independent, min(self.observations, _FEWEST_SMOOTH_OBSERVATIONS)),
-            systematic_error=self.systematic_error + _SMOOTH_ERROR * correlation,
+            systematic_error=self.systematic_error + _SMOOTH_ERROR * smooth,
         )
 
     def length(self, description: Description) -> float:
