@@ -24,7 +24,8 @@ def reach_of(problem: Problem, box: Array) -> Array:
     reach = box + 2 * stretch * tails * [-1, 1]
     for k in np.flatnonzero(np.sign(box).prod(axis=1) >= 0):
         sign = 1.0 if box[k, 1] > 0 else -1.0
-        near, far = _reach_by_ratios(sign * sample[k], *sorted(sign * box[k]), problem.rows)
+        least, most = sorted(sign * box[k])
+        near, far = _reach_by_ratios(sign * sample[k], least, most, problem.rows)
         reach[k] = sorted((sign * near, sign * max(far, np.abs(reach[k]).max())))
     return np.asarray(reach)
 
