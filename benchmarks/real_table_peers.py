@@ -12,7 +12,9 @@ def linear(split: RealSplit) -> tuple[np.ndarray, dict]:
     """Ridge or logistic regression with the penalty cross-validated, or a plain Poisson GLM."""
     model = {
         "numbers": RidgeCV(np.logspace(-4, 5, 19)),
-        "classes": LogisticRegressionCV(Cs=np.logspace(-3, 3, 7), scoring="neg_log_loss", max_iter=500),
+        "classes": LogisticRegressionCV(
+            Cs=np.logspace(-3, 3, 7), scoring="neg_log_loss", max_iter=500
+        ),
         "counts": PoissonRegressor(alpha=1e-6, max_iter=1000),
     }[split.task]
     pipeline = make_pipeline(StandardScaler(), model)
@@ -38,7 +40,9 @@ def ebm(split: RealSplit) -> tuple[np.ndarray, dict]:
     """Its defaults, but with two bags of fourteen, which takes a seventh of the time."""
     from interpret.glassbox import ExplainableBoostingClassifier, ExplainableBoostingRegressor
 
-    kind = ExplainableBoostingClassifier if split.task == "classes" else ExplainableBoostingRegressor
+    kind = (
+        ExplainableBoostingClassifier if split.task == "classes" else ExplainableBoostingRegressor
+    )
     objective = {"objective": "poisson_deviance"} if split.task == "counts" else {}
     table = pd.concat([split.X, split.X_test])
     table = table.astype(dict.fromkeys(table.select_dtypes("str"), object))

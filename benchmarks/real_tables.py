@@ -51,8 +51,15 @@ TOOLS = {tool.__name__: tool for tool in (linear, lightgbm, ebm, semgp, other_se
 def measure(tool: str, path: Path, seed: int) -> dict:
     split, start = real_split(path, seed), time.process_time()
     predicted, details = TOOLS[tool](split)
-    row = {"set": path.stem, "seed": seed, "task": split.task, "seconds": time.process_time() - start}
-    return row | details | {"rows": len(split.y) + len(split.y_test), "score": split.score(predicted)}
+    row = {
+        "set": path.stem,
+        "seed": seed,
+        "task": split.task,
+        "seconds": time.process_time() - start,
+    }
+    return (
+        row | details | {"rows": len(split.y) + len(split.y_test), "score": split.score(predicted)}
+    )
 
 
 def report(results: pd.DataFrame) -> None:

@@ -34,7 +34,7 @@ from semgp.search import budget
 
 SMALL = {"population_size": 20, "generations": 12, "random_state": 0}
 ESTIMATORS = [
-    SemanticRegressor(effort=0.1, random_state=0),
+    SemanticRegressor(effort=0.1, form="free", random_state=0),
     GSGPRegressor(**SMALL),
     GSGPClassifier(**SMALL),
     SLIMRegressor(**SMALL),

@@ -78,6 +78,13 @@ def test_a_target_near_one_column_keeps_its_level():
     assert abs(np.mean(search.predict(X) - X.a)) < 1
 
 
+def test_many_weak_columns_are_used_together():
+    rng = np.random.default_rng(0)
+    hidden = rng.normal(size=(1100, 1))
+    X, y = hidden + 2 * rng.normal(size=(1100, 80)), hidden[:, 0] + noise(1100, 0.5)
+    assert fit(X[:100], y[:100], effort=1).score(X[100:], y[100:]) > 0.55
+
+
 @pytest.mark.parametrize("selection", ["cv", "loss"])
 def test_the_front_lists_true_sizes_and_losses(rough, selection, tmp_path):
     X, y = rough
@@ -125,7 +132,7 @@ def test_an_initial_formula_has_its_constants_fitted():
 
 def test_averaging_gives_one_larger_model(rough):
     X, y = rough
-    average = fit(X[:150], y[:150], n_models=10, max_size=40)
+    average = fit(X[:150], y[:150], n_models=10, max_size=40, form="free")
     assert 40 < average.model_.size <= 10 * 41 + 2
     assert average.score(X[150:], y[150:]) > 0.85  # The noise allows about 0.9.
     error = np.sqrt(np.mean((average.predict(X[:150]) - y[:150]) ** 2))

@@ -14,11 +14,18 @@ from semgp.expr.operators import Op
 from semgp.expr.parse import parse
 from semgp.expr.simplify import simplify
 from semgp.expr.text import to_text
-from semgp.fitting.convert import to_expression, to_formula
+from semgp.fitting.convert import to_expression, to_formula, to_postfix
 from semgp.fitting.formula import size_of
 from semgp.fitting.least_squares import FROM_AFAR, FitBuffers, linearize, list_constants
 from semgp.fitting.losses import LossKind
-from semgp.fitting.measure import is_admissible, newton_model, outputs_of, row_losses, sign_in
+from semgp.fitting.measure import (
+    is_admissible,
+    is_defined,
+    newton_model,
+    outputs_of,
+    row_losses,
+    sign_in,
+)
 from semgp.fitting.problem import loss_of
 from semgp.fitting.tidy import tidy
 from semgp.search.steered.island import Island, ScratchPool
@@ -70,7 +77,7 @@ def island_for(problem, observations=None):
 @settings(max_examples=1500)
 @given(EXPRESSIONS)
 def test_tidying_and_simplifying_keep_the_values(expression):
-    assume(is_admissible(to_formula(expression), BOX))
+    assume(is_defined(to_formula(expression), BOX))
     expected = values(expression)
     assume(np.abs(expected).max() < 1e6)
     formula, size = tidied(expression)
@@ -83,16 +90,26 @@ def test_tidying_and_simplifying_keep_the_values(expression):
 @settings(max_examples=300)
 @given(EXPRESSIONS)
 def test_an_admissible_formula_is_finite_all_over_its_box(expression):
-    assume(is_admissible(to_formula(expression), BOX))
+    assume(is_defined(to_formula(expression), BOX))
     grid = np.stack(np.meshgrid(*(np.linspace(*ends, 9) for ends in BOX)), -1).reshape(-1, 3)
     assert np.isfinite(naive.evaluate(Graph.of(expression), grid)).all()
+
+
+@settings(max_examples=1000)
+@given(EXPRESSIONS, st.sampled_from([1, -1]), st.booleans())
+def test_a_formula_that_is_proved_monotonic_is(expression, direction, as_written):
+    formula = to_postfix(expression) if as_written else tidied(expression)[0]
+    assume(is_admissible(formula, BOX, PROBLEM._replace(directions=np.array([0, 0, direction]))))
+    grid = np.stack(np.meshgrid(*(np.linspace(*ends, 9) for ends in BOX), indexing="ij"), -1)
+    values = naive.evaluate(Graph.of(expression), grid.reshape(-1, 3))[0].reshape(9, 9, 9)
+    assert (direction * np.diff(values) >= -1e-9 * (1 + np.abs(values).max())).all()
 
 
 @pytest.mark.parametrize(
     "text", ["1/c", "log(c)", "sqrt(a - 1)", "a/(b - 2.5)", "1/sin(b)", "c^-2"]
 )
 def test_poles_between_the_rows_are_found(text):
-    assert not is_admissible(to_formula(parse(text, NAMES)), BOX)
+    assert not is_defined(to_formula(parse(text, NAMES)), BOX)
 
 
 @pytest.mark.parametrize("op", SEARCHABLE, ids=lambda op: op.name)
@@ -130,10 +147,19 @@ def test_constants_fit_as_well_as_scipy_fits_them():
         (LossKind.SQUARED, lambda f, y: (y - f) ** 2),
         (LossKind.HUBER, lambda f, y: np.where(abs(y - f) < 0.5, (y - f) ** 2, abs(y - f) - 0.25)),
         (LossKind.LOGISTIC, lambda f, y: 2 * (np.logaddexp(0, f) - y * f)),
+        (LossKind.POISSON, lambda f, y: 2 * (y * (np.log(y) - f) - y + np.exp(f))),
+        (LossKind.GAMMA, lambda f, y: 2 * (y / np.exp(f) - 1 - np.log(y) + f)),
+        (
+            LossKind.QUANTILE,
+            lambda f, y: (
+                np.where(y < f, 0.2, 0.8)
+                * np.where(abs(y - f) < 0.5, (y - f) ** 2, abs(y - f) - 0.25)
+            ),
+        ),
     ],
 )
 def test_losses_and_their_slopes(kind, plain):
-    problem = problem_for(X[:, 2] > 0)._replace(loss=int(kind), threshold=0.5)
+    problem = problem_for(X[:, 1] / 5)._replace(loss=int(kind), threshold=0.5, quantile=0.8)
     outputs = problem.inputs[2] - problem.inputs[0]
     f, y = outputs[: len(X)], problem.target
     np.testing.assert_allclose(row_losses(outputs, problem), plain(f, y))
@@ -152,7 +178,7 @@ def test_every_archived_formula_has_its_listed_loss_and_no_pole(seed):
         formula = island.archive.formula(size)
         loss = loss_of(outputs_of(formula, PROBLEM), PROBLEM)
         assert loss == pytest.approx(island.archive.losses[size], rel=1e-5, abs=1e-15)
-        assert is_admissible(formula, BOX)
+        assert is_defined(formula, BOX)
 
 
 @pytest.mark.parametrize(

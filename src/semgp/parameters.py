@@ -43,6 +43,22 @@ TEXTS = Rule(
         or (isinstance(x, list | tuple | set) and all(isinstance(item, str) for item in x))
     ),
 )
+DIRECTIONS = Rule(
+    "1, -1 or 0 for each of some columns, such as {'age': 1}",
+    lambda x: (
+        isinstance(x, Mapping | list | tuple | np.ndarray)
+        and all(k in (-1, 0, 1) for k in (x.values() if isinstance(x, Mapping) else x))
+    ),
+)
+INTERVAL = Rule(
+    "a pair (low, high), the lower first, with None for no limit",
+    lambda x: (
+        isinstance(x, list | tuple)
+        and len(x) == 2
+        and all(isinstance(k, Real | None) for k in x)
+        and interval_of(x)[0] < interval_of(x)[1]
+    ),
+)
 GENERATOR = Rule(
     "a NumPy generator", lambda x: isinstance(x, np.random.RandomState | np.random.Generator)
 )
@@ -54,6 +70,11 @@ COMMON = {
     "checkpoint": Rule("a file's path", lambda x: isinstance(x, str | os.PathLike)) | NONE,
     "verbose": whole(0, 100),
 }
+
+
+def interval_of(pair: Any) -> tuple[float, float]:
+    low, high = pair
+    return -math.inf if low is None else float(low), math.inf if high is None else float(high)
 
 
 def check(values: Mapping[str, Any], rules: Mapping[str, Rule]) -> None:

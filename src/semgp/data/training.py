@@ -1,6 +1,8 @@
 """A user's training data, checked and made ready for a search."""
 
 import hashlib
+import itertools
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -46,6 +48,12 @@ class Training:
     """What was set aside."""
     observations: int
     """How many rows the weights stand for."""
+    sources: Array
+    """For each row of `matrix`, its place in the user's table."""
+    groups: Array | None = None
+    """For each of `rows`, the user's group."""
+    splits: Sequence[tuple[Array, Array]] = ()
+    """The user's own: for each of `rows`, whether it is fitted on and whether validated on."""
     classes: Array = field(default_factory=lambda: np.empty(0))
     """The labels, if `target` holds places among them."""
 
@@ -67,7 +75,8 @@ class Training:
         rows = canonical_rows(matrix, target, weights[counted])
         features = features_of(matrix, columns, rows)
         target, count = target[rows.places], _effective_count(given[counted], weights[counted])
-        return cls(matrix, rows, target, columns, name, by_name, features, notes, count)
+        sources = np.flatnonzero(counted)
+        return cls(matrix, rows, target, columns, name, by_name, features, notes, count, sources)
 
     def encoded(self, X: Any) -> Array:
         """Other rows, as `matrix` holds these."""
@@ -80,7 +89,8 @@ class Training:
 
     def digest(self) -> str:
         digest = hashlib.sha256(repr(self.columns).encode())
-        for array in (self.rows.groups, self.rows.weights, self.target):
+        validation = [x for x in (self.groups, *itertools.chain(*self.splits)) if x is not None]
+        for array in (self.rows.groups, self.rows.weights, self.target, *validation):
             digest.update(array.tobytes())
         return digest.hexdigest()
 

@@ -16,6 +16,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from semgp import parameters
 from semgp.compiled.team import Team
+from semgp.data.grouping import with_validation
 from semgp.data.labels import labelled_training
 from semgp.data.training import Training
 from semgp.errors import DataWarning, InputError
@@ -42,16 +43,23 @@ class FormulaEstimator(BaseEstimator):  # type: ignore[misc]
     warm_start: bool = False
     checkpoint: Any = None
 
-    def fit(self, X: Any, y: Any, sample_weight: Any = None, eval_set: Any = None) -> Self:
-        """`eval_set` is a pair (X, y) whose loss `history_` follows. It steers nothing."""
+    def fit(
+        self, X: Any, y: Any, sample_weight: Any = None, eval_set: Any = None, groups: Any = None
+    ) -> Self:
+        """Find a formula for y.
+
+        `eval_set` is a pair (X, y) whose loss `history_` follows. It steers nothing. `groups` has a
+        label for each row, such as its subject, and the default method validates on whole groups.
+        """
         with self._running() as run:
             data = self._prepare(X, y, sample_weight)
+            data = with_validation(data, X, y, groups, getattr(self, "cv", None))
             test = None if eval_set is None else _test_rows(data, eval_set)
             run = self._resuming(run, data)
             if is_classifier(self):
-                found = search_each_class(self._search, data, test, run)
+                found = self._search_classes(data, test, run)
             else:
-                found = self._search(data, Target(data.target, self._loss_kind(), test), run)
+                found = self._search(data, Target(data.target, self._loss_kind(data), test), run)
             self._deliver(found, data, run)
         for note in self.notes_:
             warnings.warn(note, DataWarning, stacklevel=2)
@@ -76,13 +84,16 @@ class FormulaEstimator(BaseEstimator):  # type: ignore[misc]
             return labelled_training(X, y, sample_weight, self.class_weight)
         return Training.of(X, y, sample_weight)
 
-    def _loss_kind(self) -> LossKind:
+    def _loss_kind(self, data: Training) -> LossKind:
         """For regression."""
         return LossKind.SQUARED
 
     def _search(self, data: Training, target: Target, run: Run) -> Found:
         """Find one formula for the target. Each method has its own way."""
         raise NotImplementedError
+
+    def _search_classes(self, data: Training, test: TestRows, run: Run) -> Found:
+        return search_each_class(self._search, data, test, run)
 
     @contextlib.contextmanager
     def _running(self) -> Iterator[Run]:
@@ -113,6 +124,7 @@ class FormulaEstimator(BaseEstimator):  # type: ignore[misc]
 
         def wrap(formula: Formula, front: tuple[Model, ...] = ()) -> Model:
             uncertainty: dict[str, Any] = {"estimates": formula.estimates, "noise": formula.noise}
+            uncertainty |= {"link": formula.link}
             return Model(formula.graph, *shared, formula.scores, settings, front, **uncertainty)
 
         self.model_ = wrap(found.chosen, tuple(map(wrap, found.front)))

@@ -35,6 +35,9 @@ class Formula(NamedTuple):
     noise: Noise | None = None
     corrections: Array | None = None
     """For each of the first rows, how its output would change if it were left out of the fit."""
+    link: str = ""
+    """By default that of its task."""
+    output_range: tuple[float, float] | None = None
 
     @property
     def size(self) -> int:

@@ -9,7 +9,7 @@ from semgp.expr.graph import Expr, Graph, constant, tree_size, variable
 from semgp.expr.operators import Op
 from semgp.expr.parse import parse
 from semgp.fitting.convert import to_formula
-from semgp.fitting.measure import is_admissible
+from semgp.fitting.measure import is_admissible, is_defined
 from semgp.fitting.problem import Problem
 
 
@@ -23,8 +23,10 @@ def starting_formulas(
         fault = "is larger than max_size; raise that"
     elif used - operators:
         fault = f"uses {min(used - operators).name.lower()}; add that to operators"
-    elif not is_admissible(to_formula(expression), problem.box):
+    elif not is_defined(to_formula(expression), problem.box):
         fault = "has a pole or is undefined within the data's range; change its starting numbers"
+    elif not is_admissible(to_formula(expression), problem.box, problem):
+        fault = "cannot be shown to keep monotonic_cst; rewrite it, or drop that constraint"
     else:
         return [expression, _loosened(expression, False), _loosened(expression, True)]
     raise InputError(f"the initial formula {text!r:.80} {fault}")

@@ -4,31 +4,35 @@ import re
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
-import numpy as np
-
-from semgp.data.observations import count_observations, rows_with_gaps
 from semgp.data.training import Training
 from semgp.errors import InputError, check_known
-from semgp.estimators.averaging import average
 from semgp.estimators.base import FormulaEstimator
-from semgp.estimators.run import Formula, Found, Run, Target
-from semgp.estimators.scoring import LENGTH, Scoring
+from semgp.estimators.delivery import added_nodes, formula_of
+from semgp.estimators.forms import Forms
+from semgp.estimators.joint_classes import search_jointly
+from semgp.estimators.one_against_rest import against_the_rest
+from semgp.estimators.request import Request, request_of
+from semgp.estimators.run import Found, Run, Target, TestRows
+from semgp.estimators.scoring import Scoring
 from semgp.estimators.starts import starting_formulas
 from semgp.estimators.tasks import Classifier, Regressor
-from semgp.expr.compose import substitute
-from semgp.expr.graph import Expr, Graph
 from semgp.expr.operators import Op
 from semgp.fitting.formula import MAX_SIZE
-from semgp.fitting.losses import LOSSES, LossKind
-from semgp.model.estimates import Estimates, Noise
+from semgp.fitting.losses import LossKind
 from semgp.model.model import Model
-from semgp.parameters import POSITIVE, TEXTS, Rule, one_of, whole
-from semgp.search.history import Generation
-from semgp.search.steered.search import SteeredSearch, SteeredSettings
+from semgp.parameters import (
+    DIRECTIONS,
+    INTERVAL,
+    NONE,
+    POSITIVE,
+    TEXTS,
+    Rule,
+    interval_of,
+    one_of,
+    whole,
+)
+from semgp.search.steered.search import SteeredSettings
 from semgp.search.steered.strategies import SEARCHABLE
-from semgp.select.choice import Choice, choose
-from semgp.select.evidence import Evidence
-from semgp.select.judge import Judge, Member
 
 _ALWAYS = (Op.ADD, Op.SUB, Op.MUL, Op.NEG)
 _OPERATOR_NAMES = {op.name.lower(): (op,) for op in (*_ALWAYS, *SEARCHABLE)} | {
@@ -36,28 +40,37 @@ _OPERATOR_NAMES = {op.name.lower(): (op,) for op in (*_ALWAYS, *SEARCHABLE)} | {
     **dict.fromkeys(("^", "**", "pow"), (Op.POW, Op.SQUARE)),
 }
 _WORK_AT_1000_ROWS = 1.8e9
-# In single searches: the most that all the classes share, and what each member of an average adds.
-_WORK_FOR_ALL_CLASSES, _WORK_A_MEMBER = 2.2, 0.35
-_MOST_TIMED_THREADS = 8  # A search has no more lanes.
+_WORK_FOR_ALL_CLASSES = 2.2  # In single searches.
+_FREE_SIZE = 100  # Unless the user sets a limit.
+_LOSSES = {"auto": LossKind.SQUARED, "relative": LossKind.GAMMA} | {
+    kind.name.lower(): kind for kind in LossKind if kind is not LossKind.LOGISTIC
+}
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
 class _SteeredMethod(FormulaEstimator):
     _rules: ClassVar[dict[str, Rule]] = {
-        "max_size": whole(1, MAX_SIZE),
+        "form": one_of("auto", "terms", "free"),
+        "max_terms": whole(1, 100),
+        "max_size": whole(1, MAX_SIZE) | NONE,
         "operators": TEXTS,
         "effort": POSITIVE,
         "selection": one_of("cv", "loss"),
         "n_models": whole(1, 100),
         "initial_formulas": TEXTS,
+        "monotonic_cst": DIRECTIONS | NONE,
     }
 
-    max_size: int = 100
+    form: str = "auto"
+    max_terms: int = 25
+    max_size: int | None = None
     operators: Any = None
     effort: float = 1.0
     selection: str = "cv"
     n_models: int = 1
     initial_formulas: Any = None
+    monotonic_cst: Any = None
+    cv: Any = None
 
     @property
     def front_(self) -> list[Model]:
@@ -65,64 +78,58 @@ class _SteeredMethod(FormulaEstimator):
 
     def check_parameters(self) -> None:
         super().check_parameters()
-        self._operators()
         if self.n_models > 1 and self.selection == "loss":
             raise InputError("n_models above 1 needs selection='cv'")
+        if (conflict := self._conflict_with_terms()) and self.form == "terms":
+            raise InputError(f"form='terms' cannot go with {conflict}")
 
     def _search(self, data: Training, target: Target, run: Run) -> Found:
         if target.test is not None:
             raise InputError("the steered search validates itself, and takes no eval_set")
-        problem = data.problem(data.plain, target.values, target.loss)
-        evidence = Evidence(problem, count_observations(data), rows_with_gaps(data))
-        given, scoring = self._given(data, evidence), Scoring(target.loss)
-        work = self._work(problem.rows) * min(1, _WORK_FOR_ALL_CLASSES * run.share)
-        if self.n_models == 1:
-            (chosen, front), history = self._find(evidence, given, work, run)
-        else:
-            (chosen, front), history = self._find_average(evidence, given, work, run)
-        formulas = [_formula(member, data.plain.graph, scoring) for member in (chosen, *front)]
-        return Found(formulas[0], formulas[1:], scoring.history(history))
+        request = self._request(data, target)
+        (chosen, front), history = self._forms(request, run).find(request.evidence, run)
+        formulas = [formula_of(member, request) for member in (chosen, *front)]
+        return Found(formulas[0], formulas[1:], Scoring(target.loss).history(history))
 
-    def _find(
-        self, evidence: Evidence, given: list[list[Expr]], work: float, run: Run
-    ) -> tuple[Choice, list[Generation]]:
-        """Search, then choose among what was found."""
-        if run.budget.is_timed:
-            work = 1e9 * run.budget.max_time * min(run.team.size, _MOST_TIMED_THREADS)
+    def _request(self, data: Training, target: Target) -> Request:
+        return request_of(data, target.values, target.loss, monotonic_cst=self.monotonic_cst)
+
+    def _forms(self, request: Request, run: Run) -> Forms:
+        data, problem = request.data, request.evidence.problem
+        # Work grows slowly with the rows, since long tables are sampled.
+        work = self.effort * _WORK_AT_1000_ROWS * min(max(problem.rows, 10) / 1000, 300) ** 0.3
+        work *= min(1, _WORK_FOR_ALL_CLASSES * run.share)
+        room = None if self.max_size is None else max(int(self.max_size) - added_nodes(request), 1)
         operators, by_rule = frozenset(self._operators()), self.selection == "cv"
-        may_grow = by_rule and self.loss == "auto"
-        settings = SteeredSettings(run.seed, int(self.max_size), operators, work, by_rule, may_grow)
-        search = SteeredSearch(settings, evidence, given, run.budget, run.team)
-        run.drive(search, Scoring(LossKind(evidence.problem.loss)))
-
-        rows = search.allotment.fitted_rows(run.budget.interrupted)
-        judge = Judge(evidence, search.box, search.final_noise(), operators, rows)
-        choice = choose(search.candidates(), judge, by_rule, settings.max_size, run.team)
-        return choice, search.history
-
-    def _find_average(
-        self, evidence: Evidence, given: list[list[Expr]], work: float, run: Run
-    ) -> tuple[Choice, list[Generation]]:
-        """One search gives the front. Unless it finds an exact law, others give the model."""
-        count, work = self.n_models, work * _WORK_A_MEMBER
-        choice, history = self._find(evidence, given, work, run.part(0, count + 1))
-        if choice.chosen.loss <= evidence.problem.floor:
-            return choice, history
-        mean = average(
-            lambda seen, part: self._find(seen, given, work, part)[0].chosen,
-            evidence,
-            (run.part(k + 1, count + 1) for k in range(count)),
+        is_auto = by_rule and self.loss == "auto" and problem.is_least_squares
+        free = SteeredSettings(run.seed, room or _FREE_SIZE, operators, work, by_rule, is_auto)
+        texts = (
+            [self.initial_formulas]
+            if isinstance(self.initial_formulas, str)
+            else self.initial_formulas
         )
-        return choice._replace(chosen=mean), history
+        return Forms(
+            form="free" if self._conflict_with_terms() else self.form,
+            free=free,
+            given=[
+                starting_formulas(x, data, problem, operators, free.max_size) for x in texts or ()
+            ],
+            features=data.features,
+            max_terms=int(self.max_terms),
+            max_size=room,
+            may_take_logs=is_auto
+            and Op.EXP in operators
+            and problem.target.min() >= 0 < problem.level,
+            n_models=int(self.n_models),
+        )
 
-    def _work(self, rows: int) -> float:
-        """It grows slowly with the rows, since long tables are sampled."""
-        return float(self.effort * _WORK_AT_1000_ROWS * min(max(rows, 10) / 1000, 300) ** 0.3)
-
-    def _given(self, data: Training, evidence: Evidence) -> list[list[Expr]]:
-        given, limits = self.initial_formulas, (self._operators(), self.max_size)
-        texts = [given] if isinstance(given, str) else given or ()
-        return [starting_formulas(text, data, evidence.problem, *limits) for text in texts]
+    def _conflict_with_terms(self) -> str:
+        """A setting that only a free formula can meet, if there is one."""
+        if not self._operators() >= {Op.MIN, Op.MAX}:
+            return "operators that lack min or max, of which its ramps are made"
+        if self.selection == "loss":
+            return "selection='loss'"
+        return "initial_formulas" if self.initial_formulas else ""
 
     def _operators(self) -> set[Op]:
         names = _OPERATOR_NAMES if self.operators is None else self.operators
@@ -131,27 +138,18 @@ class _SteeredMethod(FormulaEstimator):
         return {*_ALWAYS, *(op for name in names for op in _OPERATOR_NAMES[name])}
 
 
-def _formula(member: Member, features: Graph, scoring: Scoring) -> Formula:
-    """The member in the user's columns, with its scores and its uncertainty."""
-    graph = substitute(Graph.of(member.expression), features)
-    scores = scoring.scores(train=member.loss, validation=member.validation_loss)
-    scores |= {LENGTH: member.length} if np.isfinite(member.length) else {}
-    constants = {value: place for place, (op, _, value) in enumerate(graph) if op is Op.CONSTANT}
-    places = tuple(constants[value] for value in member.constants.tolist())
-    names = tuple(f"c{k + 1}" for k in range(len(places)))
-    estimates = Estimates(names, places, member.covariance) if places else None
-    noise = Noise(*member.scatter) if member.scatter and LOSSES[scoring.loss].has_scale else None
-    return Formula(graph, scores, estimates, noise, member.corrections)
-
-
 @dataclass(kw_only=True, eq=False, repr=False)
 class SemanticRegressor(Regressor, _SteeredMethod):
-    """Finds a short, accurate formula by steered semantic search.
+    """Finds a short formula where the data follows a law, and otherwise a sum of small terms.
 
     Parameters
     ----------
-    max_size
-        The most nodes that a formula may have.
+    form
+        "free" is any formula, "terms" a sum of small bounded terms, and "auto" a free formula
+        if a short one, or a law, explains the data as well as the terms do.
+    max_terms, max_size
+        The most terms besides the constant, and the most nodes. With no `max_size`, a free
+        formula has at most 100 nodes.
     operators
         What a formula may use besides + - *, as a list or one string: any of / ^ square sqrt
         exp log tanh sin cos abs min max. None allows all.
@@ -167,6 +165,15 @@ class SemanticRegressor(Regressor, _SteeredMethod):
     loss
         "auto" is least squares, with the rows weighted if the noise grows with the value.
         "squared" takes the noise as constant, and "huber" resists outliers in the target.
+        "poisson" is for counts, and "gamma" or "relative" for errors in proportion to the value;
+        these fit the prediction's logarithm. "quantile" predicts the given `quantile`.
+    exposure
+        A column, such as time at risk, to which the prediction is proportional.
+    monotonic_cst, output_range
+        {column: 1 or -1} for predictions that never fall or never rise with a column, within its
+        range. (low, high) for predictions that never leave that interval.
+    cv
+        A scikit-learn splitter, or a number of folds, for every choice and validation score.
     random_state, n_jobs
         The same seed gives the same model for any number of threads.
     max_time
@@ -186,22 +193,44 @@ class SemanticRegressor(Regressor, _SteeredMethod):
     """
 
     _rules: ClassVar[dict[str, Rule]] = _SteeredMethod._rules | {
-        "loss": one_of("auto", "squared", "huber")
+        "loss": one_of(*_LOSSES),
+        "quantile": Rule("a number between 0 and 1", lambda x: POSITIVE.accepts(x) and x < 1),
+        "exposure": Rule("a column's name", lambda x: isinstance(x, str | int)) | NONE,
+        "output_range": INTERVAL | NONE,
     }
 
     loss: str = "auto"
+    quantile: float = 0.5
+    exposure: str | int | None = None
+    output_range: Any = None
 
-    def _loss_kind(self) -> LossKind:
-        return LossKind.HUBER if self.loss == "huber" else LossKind.SQUARED
+    def _loss_kind(self, data: Training) -> LossKind:
+        is_rate = self.exposure is not None and data.target.min() >= 0 < data.target.max()
+        return LossKind.POISSON if self.loss == "auto" and is_rate else _LOSSES[self.loss]
+
+    def _request(self, data: Training, target: Target) -> Request:
+        limits = None if self.output_range is None else interval_of(self.output_range)
+        constraints = self.exposure, self.monotonic_cst, limits
+        return request_of(data, target.values, target.loss, self.quantile, *constraints)
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
 class SemanticClassifier(Classifier, _SteeredMethod):
     """`SemanticRegressor`'s search under the log loss, with its parameters and `class_weight`.
 
-    `max_size` holds for each class's formula.
+    `max_size` and `max_terms` hold for each class's formula. More than two classes get sums of
+    terms that are fitted jointly, unless `form` is "free".
     """
 
     _rules: ClassVar[dict[str, Rule]] = _SteeredMethod._rules | {"loss": one_of("log")}
 
     loss: str = "log"
+
+    def _search_classes(self, data: Training, test: TestRows, run: Run) -> Found:
+        if len(data.classes) > 2 and self.monotonic_cst is not None:
+            raise InputError("monotonic_cst needs two classes: with more, no direction is up")
+        if len(data.classes) == 2 or self.form == "free" or self._conflict_with_terms() or test:
+            return super()._search_classes(data, test, run)
+        targets = [against_the_rest(data, code, None) for code in range(len(data.classes))]
+        request = self._request(data, targets[0])
+        return search_jointly(self._forms(request, run), request, [x.values for x in targets], run)

@@ -7,7 +7,7 @@ from sklearn.base import ClassifierMixin, RegressorMixin
 
 from semgp.compiled.memory import Array
 from semgp.estimators.base import checked_rows
-from semgp.model.classes import probabilities
+from semgp.model.links import invert
 
 
 class Regressor(RegressorMixin):  # type: ignore[misc]
@@ -20,7 +20,7 @@ class Regressor(RegressorMixin):  # type: ignore[misc]
 
 @dataclass(kw_only=True, eq=False, repr=False)
 class Classifier(ClassifierMixin):  # type: ignore[misc]
-    """Each class's formula gives its log odds against the rest. Two classes need only one."""
+    """Each class has a formula, whose value raises its chance. Two classes need only one."""
 
     class_weight: Any = None
 
@@ -30,7 +30,8 @@ class Classifier(ClassifierMixin):  # type: ignore[misc]
         return scores
 
     def predict_proba(self, X: Any) -> Array:
-        return probabilities(self.decision_function(X))
+        scores = self.decision_function(X)
+        return invert(self.model_.link, scores)
 
     def predict(self, X: Any) -> Array:
         """Arrays are read by position, and data frames by column name."""

@@ -40,6 +40,11 @@ def decimal(value: float) -> str:
     return repr(value + 0.0).removesuffix(".0")
 
 
+def to_digits(value: float, digits: int) -> float:
+    """Rounded to so many significant digits."""
+    return float(f"{value:.{digits}g}")
+
+
 def spell(value: float) -> str:
     """As a person would write it, and never rounded."""
     exact = exact_numbers().get(abs(value))

@@ -10,9 +10,10 @@ from semgp.compiled.jit import compiled, inlined
 from semgp.compiled.lanes import Lanes
 from semgp.compiled.memory import LANES, Address, Array, address, aligned_zeros, on_stack
 from semgp.compiled.vectorize import Outcome, Row, Sum, cases, steps, vectorized
-from semgp.expr.calculus import backpropagate, is_bounded
+from semgp.expr.calculus import backpropagate
 from semgp.expr.evaluate import Operand, evaluate_block, operand
 from semgp.expr.operators import Op
+from semgp.fitting.directions import is_admissible
 from semgp.fitting.formula import COST, MAX_NODES, has_scale, is_exponent, is_reciprocal
 from semgp.fitting.losses import LOSSES, Goal
 from semgp.fitting.problem import Problem, goal_at
@@ -132,7 +133,7 @@ def _weigh(outputs: Operand, goal: Goal, seed: Row, residual: Row, count: Lanes)
     for loss in cases(goal.kind, LOSSES):
         total = Sum(seed)
         for i in steps(count):
-            terms = outputs.at(i), goal.target[i], goal.threshold
+            terms = outputs.at(i), goal.target[i], goal
             slope, curvature = loss.newton(*terms)
             seed[i] = (goal.weights[i] * curvature).call("sqrt")
             residual[i] = seed[i] * (slope / curvature)
@@ -193,7 +194,7 @@ def fit_constants(
     bar: float,
     stopping: Stopping,
 ) -> float:
-    """Fit the listed constants in place. Return the loss, or infinity for a pole in the box.
+    """Fit the listed constants in place. Return the loss, or infinity if not admissible.
 
     Gives up once even the linear model cannot get below `bar`.
     """
@@ -206,7 +207,7 @@ def fit_constants(
         for place in range(len(formula)):
             if fit.twins[place] >= 0:
                 formula[fit.twins[place]].shift = formula[place].shift
-        if is_bounded(formula, box, fit.ranges):
+        if is_admissible(formula, box, problem.directions, fit.ranges):
             trial = linearize(problem, fit, formula, constants, rows, trial_gram)
         if trial < loss:
             effort -= 4 * (trial > 0.7 * loss)

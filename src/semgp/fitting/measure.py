@@ -6,6 +6,7 @@ from semgp.compiled.jit import kernel
 from semgp.compiled.memory import Array, address, aligned_zeros
 from semgp.expr.calculus import is_bounded
 from semgp.expr.evaluate import evaluate_block, write_out
+from semgp.fitting import directions
 from semgp.fitting.losses import write_terms
 from semgp.fitting.problem import Problem, goal_at
 
@@ -45,8 +46,12 @@ def ranges_in(formula: Array, box: Array) -> Array:
     return ranges
 
 
-def is_admissible(formula: Array, box: Array) -> bool:
-    """Whether the formula is defined and finite all over the box."""
+def is_admissible(formula: Array, box: Array, problem: Problem) -> bool:
+    """Whether it is defined and finite all over the box, and keeps the problem's directions."""
+    return _is_admissible(formula, box, problem.directions, np.empty((len(formula), 2)))
+
+
+def is_defined(formula: Array, box: Array) -> bool:
     return not np.isnan(ranges_in(formula, box)[-1, 0])
 
 
@@ -68,6 +73,11 @@ def _evaluate(formula: Array, inputs: Array, scratch: Array, outputs: Array) -> 
 def _fill_terms(outputs: Array, problem: Problem, terms: Array) -> None:
     rows = address(terms, 0, 0), address(terms, 1, 0), address(terms, 2, 0)
     write_terms(address(outputs, 0, 0), goal_at(problem, 0), rows, outputs.shape[1])
+
+
+@kernel
+def _is_admissible(formula: Array, box: Array, signs: Array, ranges: Array) -> bool:
+    return directions.is_admissible(formula, box, signs, ranges)
 
 
 @kernel

@@ -1,7 +1,7 @@
 """What a search is asked to fit."""
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -27,6 +27,9 @@ class Problem(NamedTuple):
     rows: int
     loss: int
     threshold: float
+    quantile: float
+    directions: Array
+    """For each feature, 1 or -1 if a formula must rise or fall with it, and otherwise 0."""
 
     @classmethod
     def of(
@@ -36,13 +39,10 @@ class Problem(NamedTuple):
         weights: Array,
         leaf_sizes: Array,
         loss: int = LossKind.SQUARED,
-        threshold: float = 0.0,
     ) -> "Problem":
         """`inputs` is already padded; see `with_padding`."""
-        labels = aligned_zeros(2, inputs.shape[1])
-        labels[_TARGET] = with_padding(target)
-        labels[_WEIGHTS, : len(weights)] = weights / weights.sum()
-        return cls(inputs, labels, leaf_sizes, len(target), int(loss), float(threshold))
+        labels, free = _labels(target, weights), np.zeros(len(inputs), np.int64)
+        return cls(inputs, labels, leaf_sizes, len(target), int(loss), 0.0, 0.5, free)
 
     @property
     def target(self) -> Array:
@@ -58,8 +58,15 @@ class Problem(NamedTuple):
 
     @property
     def level(self) -> float:
-        """The output that predicts the target's mean."""
-        return self.family.link(self.mean(self.target))
+        """The best constant output, or near it."""
+        if self.loss == LossKind.QUANTILE:
+            options: dict[str, Any] = {"weights": self.weights, "method": "inverted_cdf"}
+            return float(np.quantile(self.target, self.quantile, **options))
+        return float(self.family.forward(self.mean(self.target)))
+
+    @property
+    def is_least_squares(self) -> bool:
+        return self.loss == LossKind.SQUARED
 
     @property
     def floor(self) -> float:
@@ -77,7 +84,7 @@ class Problem(NamedTuple):
         return float(np.einsum("i,i", self.weights, values[: self.rows]))
 
     def with_labels(self, target: Array, weights: Array) -> "Problem":
-        return Problem.of(self.inputs, target, weights, self.leaf_sizes, self.loss, self.threshold)
+        return self._replace(labels=_labels(target, weights))
 
     def head(self, rows: int) -> "Problem":
         """The rows are in no meaningful order, so this is a fair sample."""
@@ -86,8 +93,15 @@ class Problem(NamedTuple):
     def subset(self, rows: Array) -> "Problem":
         inputs = aligned_zeros(len(self.inputs), padded(len(rows)))
         self.inputs.take(with_padding(rows), axis=1, out=inputs, mode="clip")
-        target, weights = self.target[rows], self.weights[rows]
-        return Problem.of(inputs, target, weights, self.leaf_sizes, self.loss, self.threshold)
+        labels = _labels(self.target[rows], self.weights[rows])
+        return self._replace(inputs=inputs, labels=labels, rows=len(rows))
+
+
+def _labels(target: Array, weights: Array) -> Array:
+    labels = aligned_zeros(2, padded(len(target)))
+    labels[_TARGET] = with_padding(target)
+    labels[_WEIGHTS, : len(weights)] = weights / weights.sum()
+    return labels
 
 
 def with_padding(values: Array) -> Array:
@@ -97,7 +111,8 @@ def with_padding(values: Array) -> Array:
 @inlined
 def goal_at(problem: Problem, start: int) -> Goal:
     target = address(problem.labels, _TARGET, start)
-    return Goal(target, address(problem.labels, _WEIGHTS, start), problem.loss, problem.threshold)
+    weights = address(problem.labels, _WEIGHTS, start)
+    return Goal(target, weights, problem.loss, problem.threshold, problem.quantile)
 
 
 def loss_of(outputs: Array, problem: Problem) -> float:

@@ -8,7 +8,6 @@ from semgp.expr.graph import Expr, constant, tree_size
 from semgp.select.candidates import Candidates
 from semgp.select.fronts import front_through, pareto_front
 from semgp.select.judge import Judge, Member, Verdict
-from semgp.select.smoothness import neighbour_correlation
 
 _HOPELESS = 30.0  # In nats: more than simplifying a formula could save it.
 _SHORT = 12  # Nodes. So much of the search's front is shown even if a standard form outdoes it.
@@ -25,7 +24,7 @@ def choose(
     """Judge candidates as they would be delivered. Take the least length, or the least loss."""
 
     def judged(expressions: Sequence[Expr], is_standard: bool) -> list[Verdict]:
-        verdicts = team.map(lambda each: judge.verdict(each, is_standard), expressions)
+        verdicts = team.map(lambda each: judge.verdict(each, is_standard, by_rule), expressions)
         return [verdict for verdict in verdicts if verdict and verdict.size <= max_size]
 
     def rank(verdict: Verdict) -> tuple[float, int]:
@@ -41,8 +40,8 @@ def choose(
         *judged(candidates.searched, is_standard=False),
     ]
     best = min(verdicts, key=rank)
-    if by_rule and rule.problem.family.has_scale and best.description.loss > rule.floor:
-        rule = rule.for_smooth_residuals(neighbour_correlation(best.curve.nodes, rule.problem))
+    if by_rule and best.description.loss > rule.floor:
+        rule = judge.rule_given(best)
         best = min(verdicts, key=rank)
 
     given = [min(each, key=rank) for each in versions if each]

@@ -15,12 +15,16 @@ from semgp.fitting.convert import to_formula
 from semgp.fitting.curves import Curve
 from semgp.fitting.least_squares import FINISHING, MOVING
 from semgp.fitting.measure import outputs_of, sign_in
+from semgp.select.dependence import design_effect, neighbour_correlation
 from semgp.select.evidence import Evidence
 from semgp.select.noise import NoiseModel
 from semgp.select.reach import Probes
 from semgp.select.rounding import rounded
 from semgp.select.rule import Description, Rule
-from semgp.select.validation import VALIDATION_ROWS, losses_of
+from semgp.select.validation import VALIDATION_ROWS
+
+_FOLDS = 5
+_SHORT_STRUCTURE = 30.0  # In nats: about fifteen plain nodes.
 
 
 class Verdict(NamedTuple):
@@ -28,6 +32,7 @@ class Verdict(NamedTuple):
 
     curve: Curve
     size: int
+    is_standard: bool
     description: Description
     inverse_gram: Array
     corrections: Array
@@ -37,6 +42,7 @@ class Member(NamedTuple):
     """A formula of a front, with scores over all the rows under the user's own weights."""
 
     expression: Expr
+    link: str
     size: int
     loss: float
     validation_loss: float
@@ -49,6 +55,10 @@ class Member(NamedTuple):
     covariance: Array = np.empty((0, 0))
     scatter: tuple[float, float, float] | None = None
     """The noise's spread, power and offset."""
+    is_short: bool = False
+    """Whether a reader can take it in at a glance, or knows its form."""
+    unexplained: float = 1.0
+    """Its share of the variance."""
 
 
 class Judge:
@@ -62,15 +72,16 @@ class Judge:
         operators: Collection[Op],
         rows: int,
     ) -> None:
-        self._whole = evidence.problem._replace(threshold=noise.threshold)
+        self._whole = evidence._replace(
+            problem=evidence.problem._replace(threshold=noise.threshold)
+        )
         self._sample, self._noise, self._operators = evidence.head(rows), noise, operators
         self.rule = rule = noise.rule(self._sample, box)
         self._rough_rule = rule._replace(problem=rule.problem.head(VALIDATION_ROWS))
         self._leaf_sizes = evidence.problem.leaf_sizes.tolist()
-        self._probes = Probes(self._sample.problem, box)
 
-    def verdict(self, expression: Expr, is_standard: bool) -> Verdict | None:
-        """None if it has a pole within the data's range."""
+    def verdict(self, expression: Expr, is_standard: bool, probed: bool = True) -> Verdict | None:
+        """None if it is not admissible. Unless `probed`, nothing beyond the data is looked at."""
         rule, written = self.rule, self._written(expression)
         for _ in range(2):  # Rounding to 0 or 1, or a change of sign, allows a simpler form.
             curve = Curve.of(written).fitted(rule.problem, rule.box, FINISHING)
@@ -81,8 +92,12 @@ class Judge:
                 break
         curve, size = Curve.of(written), tree_size(written, self._leaf_sizes)
         description, curvature, corrections = rule.validate(curve, is_standard)
-        description = description._replace(straying=self._probes.straying(curve.nodes))
-        return Verdict(curve, size, description, curvature.inverse, corrections)
+        if self._sample.splits or self._sample.groups is not None:
+            corrections = self._refitted(curve, corrections)
+            description = rule.with_corrections(description, curve, corrections)
+        if probed:
+            description = description._replace(straying=self._probes.straying(curve.nodes))
+        return Verdict(curve, size, is_standard, description, curvature.inverse, corrections)
 
     def rough_length(self, expression: Expr, is_standard: bool) -> float:
         """A length without simplifying or rounding, and from fewer rows, which is far quicker."""
@@ -90,20 +105,45 @@ class Judge:
         curve = Curve.of(expression).fitted(rule.problem, rule.box, MOVING)
         return rule.rough_length(curve, is_standard) if curve else math.inf
 
+    def rule_given(self, best: Verdict) -> Rule:
+        """The rule with fewer observations, if even the best formula's residuals are related."""
+        rule, formula, groups = self.rule, best.curve.nodes, self._sample.groups
+        if groups is not None:
+            factor = design_effect(formula, rule.problem, groups)
+            rule = rule._replace(observations=max(rule.observations / factor, 1))
+        if not rule.problem.is_least_squares:
+            return rule
+        return rule.for_smooth_residuals(neighbour_correlation(formula, rule.problem))
+
     def member(self, verdict: Verdict, rule: Rule) -> Member:
         """`rule` is the one that chose, which may count fewer observations than this judge's."""
-        curve, noise = verdict.curve, self._noise
+        curve, noise, whole = verdict.curve, self._noise, self._whole
+        link = whole.problem.family.link
         variance = self.rule.variance(verdict.description.loss, len(curve.free))
         return Member(
             curve.expression,
+            link,
             verdict.size,
-            *losses_of(outputs_of(curve.nodes, self._whole), verdict.corrections, self._whole),
+            *whole.losses(outputs_of(curve.nodes, whole.problem), verdict.corrections, link),
             verdict.corrections,
             rule.length(verdict.description),
             curve.values,
             covariance=verdict.inverse_gram * (variance / rule.observations),
             scatter=(math.sqrt(variance) * self._unit_spread, noise.power, noise.offset),
+            is_short=verdict.is_standard or verdict.description.structure <= _SHORT_STRUCTURE,
+            unexplained=verdict.description.loss / rule.baseline,
         )
+
+    def _refitted(self, curve: Curve, corrections: Array) -> Array:
+        """The corrections, with those of each split's unseen rows found by really refitting."""
+        rows, box = self._rough_rule.problem, self.rule.box
+        sample, fitted = self._sample.head(rows.rows), outputs_of(curve.nodes, rows)[: rows.rows]
+        changes, visits = np.zeros((2, rows.rows))
+        for seen, unseen in sample.splits or sample.folds(_FOLDS, 1, seed=0):
+            refit = curve.fitted(rows.with_labels(rows.target, rows.weights * seen), box, MOVING)
+            changes += unseen * (outputs_of((refit or curve).nodes, rows)[: rows.rows] - fitted)
+            visits += unseen
+        return np.where(visits > 0, changes / visits.clip(1e-9), corrections)
 
     def _written(self, expression: Expr) -> Expr:
         """The shortest way to write it. Of two as short, the one without a fraction in another."""
@@ -120,8 +160,12 @@ class Judge:
         return simplify(expression, self._operators, sign_of, self._indicators)
 
     @cached_property
+    def _probes(self) -> Probes:
+        return Probes(self._sample.problem, self.rule.box)
+
+    @cached_property
     def _indicators(self) -> set[Expr]:
-        inputs = self._whole.inputs
+        inputs = self._whole.problem.inputs
         candidates = np.flatnonzero((self.rule.box == (0, 1)).all(axis=1)).tolist()
         return {variable(k) for k in candidates if not (inputs[k] % 1).any()}
 

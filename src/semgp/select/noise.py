@@ -21,8 +21,6 @@ from semgp.select.rule import Rule
 _POWER_PRICES = {0.0: 0.0, 0.5: 3.0, 1.0: 1.5}
 _OFFSET_PRICE, _GAPS_PRICE = 2.0, 3.0
 _OFFSET_QUANTILES = (0.2, 0.5)
-# Huber's 1.345 standard deviations, in median absolute deviations of a normal error.
-_HUBER_MEDIANS = 1.345 / 0.6745
 _FIRST_GAP_WEIGHT = 1e-30  # As good as none, so that a law on the complete rows shows.
 _SAMPLE_ROWS = 1024
 _MOST_ROUNDS = 8
@@ -120,13 +118,14 @@ def likeliest_noise(
 ) -> NoiseModel:
     """The noise model that, with the best of the formulas under it, describes the rows best."""
     sample, family = evidence.head(_SAMPLE_ROWS), evidence.problem.family
-    if not family.has_scale or not (may_grow or family.is_robust or _has_few_gaps(sample)):
+    may_be_uneven = evidence.problem.is_least_squares and (may_grow or _has_few_gaps(sample))
+    if not (may_be_uneven or family.threshold):
         return current
     groups = [
         [_Pilot(Curve.of(each), is_standard) for each in expressions]
         for expressions, is_standard in ((candidates.searched, False), (candidates.standard, True))
     ]
-    if family.is_robust:  # Likelihoods under different thresholds cannot be compared.
+    if family.threshold:  # Likelihoods under different thresholds cannot be compared.
         pilot = _best_pilot([*groups[0], *groups[1]], current.rule(sample, box))
         *_, (_, noise) = _refinements(sample, box, pilot, current, may_grow=False)
         return noise
@@ -185,7 +184,7 @@ def _fitted_noise(pilot: Array, sample: Evidence, may_grow: bool) -> NoiseModel:
     problem, gaps = sample.problem, sample.gaps
     values = outputs_of(pilot, problem)[: problem.rows]
     errors = problem.target - values
-    if problem.family.is_robust:
+    if problem.family.threshold:
         return NoiseModel(threshold=_threshold(problem, errors))
     growths = _growths(values, problem) if may_grow else []
     log_squares, rivals = np.log(errors**2 + 1e-9 * problem.floor), []
@@ -231,9 +230,9 @@ def _gap_weight(squares: Array, sample: Evidence) -> float:
 
 def _threshold(problem: Problem, errors: Array) -> float:
     """Where a robust loss should turn from square to straight."""
-    if not problem.family.is_robust:
+    if not problem.family.threshold:
         return 0.0
     spread = np.abs(problem.target - np.median(problem.target))
     # Most targets may be equal, as with counts that are mostly zero, or be fitted exactly.
     least = 1e-6 * float(np.median(spread)) or float(spread.mean()) or 1.0
-    return max(_HUBER_MEDIANS * float(np.median(np.abs(errors))), least)
+    return max(problem.family.threshold * float(np.median(np.abs(errors))), least)

@@ -33,6 +33,8 @@ COINCIDENCE_PRICES = 2.0, 4.0
 # formula explains more, because a law that the rows confirm may well do either.
 UNDEFINED_PRICE, STRAYING_PRICE = 7.0, 5.0
 _TOLERATED_EXCESS = 2.0
+# In a sum of terms: for a knot inside a column's range, and for each factor after the first.
+KNOT_PRICE, FACTOR_PRICE = 1.0, 2.0
 
 _PRICES = np.array([OPERATORS[op].price if op in OPERATORS else 0.0 for op in Op])
 

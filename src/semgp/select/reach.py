@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from semgp.compiled.memory import Array, aligned_zeros
-from semgp.fitting.measure import is_admissible, outputs_of
+from semgp.fitting.measure import is_defined, outputs_of
 from semgp.fitting.problem import Problem
 
 _NEW_ROWS = 3000  # So many new rows should not find a formula's weak spot.
@@ -76,17 +76,12 @@ class Probes:
         beyond = np.maximum(box[:, :1] - inputs, inputs - box[:, 1:]).clip(0)
         self._beyond = (beyond / (np.ptp(box, axis=1)[:, None] + 1e-300)).max(axis=0)
         self._rows = problem._replace(inputs=inputs)
-        self._low, self._high = _plausible_outputs(problem)
+        self._low, self._high = problem.target.min(), problem.target.max()
 
     def straying(self, formula: Array) -> Straying:
-        outputs = outputs_of(formula, self._rows)
+        outputs = self._rows.family.inverse(outputs_of(formula, self._rows))
         with np.errstate(all="ignore"):
             excess = np.maximum(self._low - outputs, outputs - self._high)
             shares = excess / (self._high - self._low + 1e-300) / (1 + self._beyond)
         worst = float(np.nan_to_num(shares).max())
-        return Straying(not is_admissible(formula, self._reach), min(max(worst, 0.0), _WILDEST))
-
-
-def _plausible_outputs(problem: Problem) -> tuple[float, float]:
-    link = problem.family.link
-    return link(problem.target.min()), link(problem.target.max())
+        return Straying(not is_defined(formula, self._reach), min(max(worst, 0.0), _WILDEST))

@@ -12,7 +12,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from semgp.compiled.memory import Array
-from semgp.expr.numbers import Exact, exact_numbers
+from semgp.expr.numbers import Exact, exact_numbers, to_digits
 from semgp.fitting.curves import Curvature, Curve
 from semgp.fitting.measure import is_admissible, outputs_of
 from semgp.fitting.problem import loss_of
@@ -35,12 +35,12 @@ def rounded(curve: Curve, curvature: Curvature, rule: Rule) -> Curve:
         is_dust = curve.values**2 * curvature.gram.diagonal() < _LEEWAY**2 * unit
         is_dust &= len(curve.nodes) > 1
         values, rise = _fix_in_turn(curve, curvature.inverse * unit, is_dust)
-    limit = curvature.loss + unit * (2 * rise + count * _LEEWAY)
+    limit = curvature.loss + unit * (min(2 * rise, count * _FARTHEST_SNAP**2) + count * _LEEWAY)
     # Where the loss is far from quadratic, as at a kink, the constants are rounded apart.
-    apart = ([_to_digits(x, digits) for x in curve.values] for digits in range(_FEWEST_DIGITS, 17))
+    apart = ([to_digits(x, digits) for x in curve.values] for digits in range(_FEWEST_DIGITS, 17))
     for trial in (curve.with_values(np.array(x)) for each in ([values], apart) for x in each):
         is_as_good = loss_of(outputs_of(trial.nodes, problem), problem) <= limit
-        if is_as_good and is_admissible(trial.nodes, rule.box):
+        if is_as_good and is_admissible(trial.nodes, rule.box, problem):
             return trial
     return curve
 
@@ -74,12 +74,8 @@ def _fix_in_turn(curve: Curve, covariance: Array, is_dust: Array) -> tuple[Array
     return values, rise
 
 
-def _to_digits(value: float, digits: int) -> float:
-    return float(f"{value:.{digits}g}")
-
-
 def _shortest(value: float, leeway: float) -> float:
-    shorter = (_to_digits(value, digits) for digits in range(_FEWEST_DIGITS, 17))
+    shorter = (to_digits(value, digits) for digits in range(_FEWEST_DIGITS, 17))
     return next((x for x in shorter if abs(x - value) <= leeway), value)
 
 

@@ -115,15 +115,24 @@ class Rule(NamedTuple):
         if self.observations > problem.rows:  # Only one of a row's copies is left out.
             leverages = leverages / np.maximum(problem.weights[: rows.rows] * self.observations, 1)
         corrections = corrections_of(outputs, leverages, rows)
-        fitted, left_out = (max(x, self.floor) for x in losses_of(outputs, corrections, rows))
         description = self.describe(curve, curvature, is_standard)
-        left_out_loss = min(description.loss * (left_out / fitted), 1e300)
-        return description._replace(left_out_loss=left_out_loss), curvature, corrections
+        return self.with_corrections(description, curve, corrections), curvature, corrections
+
+    def with_corrections(
+        self, description: Description, curve: Curve, corrections: Array
+    ) -> Description:
+        """With the left-out loss that these changes to the first rows' outputs give."""
+        rows = self.problem.head(len(corrections))
+        losses = losses_of(outputs_of(curve.nodes, rows), corrections, rows)
+        fitted, left_out = (max(loss, self.floor) for loss in losses)
+        return description._replace(
+            left_out_loss=min(description.loss * (left_out / fitted), 1e300)
+        )
 
     def loss(self, curve: Curve, curvature: Curvature) -> float:
         """The loss, in which no outlier counts for more than a row at twice the threshold."""
         problem, loss = self.problem, curvature.loss
-        if problem.threshold:  # Or a formula could pay for its size by reaching for one.
+        if problem.family.has_outliers:  # Or a formula could pay for its size by reaching for one.
             losses = row_losses(outputs_of(curve.nodes, problem), problem)
             loss = problem.mean(losses.clip(max=3 * problem.threshold**2))
         return max(loss, self.floor)

@@ -18,7 +18,7 @@ def standard_forms(rule: Rule, operators: Set[Op], max_size: int) -> list[Expr]:
     """The few that the rule likes best, fitted to its rows."""
     problem, box = rule.problem, rule.box
     curves = list(map(Curve.of, sums_of_terms(problem, box, max_size)))
-    if problem.family.has_scale:
+    if problem.family.link == "identity":
         curves += [*map(Curve.of, products_of_factors(problem, box, max_size)), *named_curves(rule)]
     allowed = {Op.CONSTANT, Op.VARIABLE, *operators}
     usable = (

@@ -67,7 +67,7 @@ def _sample(problem: Problem, plain_weights: Array, rng: np.random.Generator) ->
     """A few rows, weighted by the noise model, evenly, or so that errors count as shares."""
     rows = np.sort(rng.permutation(problem.rows)[: rng.choice(_ROWS)])
     sample, weights, draw = problem.subset(rows), plain_weights[rows], rng.random()
-    if draw < 1 / 3 or problem.threshold:
+    if draw < 1 / 3 or not problem.is_least_squares:
         return sample
     if draw < 3 / 4:
         squares = sample.target**2
@@ -101,7 +101,7 @@ def _pick_transform(
     """None half of the time, and always unless the target has one sign and no outliers."""
     transform = _TRANSFORMS[rng.integers(len(_TRANSFORMS))]
     low, high = sorted((sign * sample.target.min(), sign * sample.target.max()))
-    is_possible = -_STRAY_SHARE * high < low and 1e-30 < high < 1e30 and not sample.threshold
+    is_possible = -_STRAY_SHARE * high < low and 1e-30 < high < 1e30 and sample.is_least_squares
     is_allowed = all(allows(operators, op) for op in transform.needs)
     return transform if is_possible and is_allowed and rng.random() < 0.5 else None
 
@@ -111,7 +111,9 @@ def _transformed(sample: Problem, sign: float, transform: Transform) -> Problem:
     signed = sign * sample.target
     magnitudes = np.maximum(signed, 1e-9 * signed.max())
     weights = sample.weights * (signed > 0) / transform.slope(magnitudes) ** 2
-    return sample.with_labels(transform.forward(magnitudes), weights)
+    # A transform may reverse a direction. The island that adopts the result checks those.
+    free = sample._replace(directions=np.zeros_like(sample.directions))
+    return free.with_labels(transform.forward(magnitudes), weights)
 
 
 def _power_laws(problem: Problem, box: Array, operators: int) -> list[Array]:

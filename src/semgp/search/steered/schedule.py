@@ -27,7 +27,6 @@ STAGES = (
 # Restarts look for laws, which classes seldom follow.
 STAGES_FOR_CLASSES = (Stage(Activity.REFINING, until=1.0),)
 
-LAW_NODES = 40  # Few published laws are longer.
 LAWLIKE = (
     0.02  # The share of the variance left unexplained: noise of up to a seventh of the signal.
 )

@@ -27,10 +27,11 @@ from semgp.search.steered.island import Island, ScratchPool
 from semgp.search.steered.kernels.archive import Archive
 from semgp.search.steered.kernels.pricing import Pricing
 from semgp.search.steered.restarts import restart_for
-from semgp.search.steered.schedule import LAW_NODES, Activity, Allotment
+from semgp.search.steered.schedule import Activity, Allotment
 from semgp.search.steered.strategies import bits_of, trend_strategy
 from semgp.select.candidates import Candidates
 from semgp.select.evidence import Evidence
+from semgp.select.forms import LAW_NODES
 from semgp.select.noise import NoiseModel, first_noise, likeliest_noise, relative_noise
 from semgp.select.reach import reach_of
 
@@ -45,6 +46,8 @@ class SteeredSettings(NamedTuple):
     serves_the_rule: bool = True
     """Otherwise everything is spent on the training loss."""
     noise_may_grow: bool = False
+    share_without_a_law: float = 1.0
+    """Of the work, after which it stops unless a short formula explains nearly everything."""
 
 
 class SteeredSearch:
@@ -105,7 +108,7 @@ class SteeredSearch:
         if not budget.is_timed:
             return self._work_done / self.settings.work
         # Measured: the seconds that choosing takes for each size and for each row.
-        choosing = 1.5e-3 * self.settings.max_size + 4e-7 * self._table_rows
+        choosing = 2e-3 * self.settings.max_size + 4e-7 * self._table_rows
         return budget.elapsed / max(budget.max_time - choosing, 0.7 * budget.max_time)
 
     def candidates(self) -> Candidates:
@@ -142,13 +145,14 @@ class SteeredSearch:
 
     def _is_done(self) -> bool:
         enough = schedule.work_with_a_law(self._exact_at, self.history[-1].size)
-        return self.fraction() >= 1 or self._work_done >= enough
+        is_in_vain = self.fraction() >= self.settings.share_without_a_law and not self._is_lawlike()
+        return self.fraction() >= 1 or self._work_done >= enough or is_in_vain
 
     def _is_lawlike(self) -> bool:
-        if self.noise.threshold:  # Outliers hide a law from the loss.
+        if self._weighted.family.has_outliers:  # Outliers hide a law from the loss.
             return (self.noise.threshold / self._first_noise.threshold) ** 2 <= schedule.LAWLIKE
-        least = self.scout.archive.losses[:LAW_NODES].min()
-        return bool(least <= schedule.LAWLIKE * self.scout.baseline)
+        shares = (x.archive.losses[:LAW_NODES].min() / x.baseline for x in (self.scout, self.main))
+        return bool(min(shares) <= schedule.LAWLIKE)
 
     def _standard_forms(self) -> list[Expr]:
         """Fitted under even noise, and again under relative noise if that may compete."""

@@ -1,4 +1,4 @@
-"""Smooth residuals, as of time series and simulations, hold fewer observations than rows."""
+"""Related residuals, as in time series or groups, mean fewer observations than rows."""
 
 import math
 
@@ -7,11 +7,20 @@ from scipy.spatial import KDTree
 
 from semgp.compiled.memory import Array
 from semgp.expr.operators import Op
-from semgp.fitting.measure import outputs_of
+from semgp.fitting.measure import newton_model, outputs_of
 from semgp.fitting.problem import Problem
 
 _SAMPLE_ROWS, _QUERY_ROWS = 4096, 1024
 _SIGNIFICANT = 3.0  # Standard errors.
+
+
+def design_effect(formula: Array, problem: Problem, groups: Array) -> float:
+    """How many rows are worth one observation, given how alike a group's residuals are."""
+    outputs = outputs_of(formula, problem)
+    weights, goals = newton_model(outputs, problem)
+    pulls = weights * (goals - outputs[: problem.rows])
+    totals = np.bincount(np.unique(groups, return_inverse=True)[1], pulls)
+    return max(float(np.square(totals).sum() / (np.square(pulls).sum() + 1e-300)), 1.0)
 
 
 def neighbour_correlation(formula: Array, problem: Problem) -> float:

@@ -1,0 +1,116 @@
+"""Searching for a free formula, a sum of terms or both, and choosing between them."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from semgp.compiled.memory import Array
+from semgp.estimators.averaging import blend, mean_of_searches
+from semgp.estimators.free import FreeFound, find_free, smooth_pieces, timed_work
+from semgp.estimators.run import Run
+from semgp.expr.graph import Expr, tree_size
+from semgp.fitting.convert import to_formula
+from semgp.fitting.measure import outputs_of
+from semgp.search.history import Generation
+from semgp.search.steered.search import SteeredSettings
+from semgp.search.terms.search import Sums, TermsFound, TermsSearch, TermsSettings
+from semgp.select.choice import Choice
+from semgp.select.evidence import Evidence
+from semgp.select.forms import free_choice, needs_no_rival
+from semgp.select.fronts import front_through
+from semgp.select.judge import Member
+
+# Shares of a single free search's work.
+_SCOUTING_SHARE = 0.25  # For a free formula beside a sum of terms, unless a law shows.
+_TERMS_SHARE = 0.65
+_MEMBER_SHARE = 0.35  # For each free formula of an average.
+_PATHS_A_MEMBER = 3
+
+
+@dataclass(frozen=True)
+class Forms:
+    form: str
+    free: SteeredSettings
+    given: Sequence[Sequence[Expr]]
+    features: Sequence[Expr]
+    max_terms: int
+    max_size: int | None
+    """The user's own limit, less the nodes that delivery adds."""
+    may_take_logs: bool
+    n_models: int
+
+    def find(self, evidence: Evidence, run: Run) -> tuple[Choice, list[Generation]]:
+        """One formula or, with `n_models`, an average. The front is that of single formulas."""
+        parts = (
+            1 + (self.form != "free") + (self.n_models > 1 and self.form != "terms") * self.n_models
+        )
+        runs = (run.part(place, parts) if parts > 1 else run for place in range(parts))
+        free = self._find_free(evidence, next(runs))
+        choice, is_exact = free.choice, free.choice.chosen.loss <= evidence.problem.floor
+        average = None
+        if self.form == "terms" or (
+            self.form == "auto" and not self._is_settled(free, evidence, run)
+        ):
+            smooth = list(dict.fromkeys(smooth_pieces(free.choice.chosen.expression)))
+            found = self.find_terms(evidence, [evidence.problem.target], smooth, next(runs))
+            choice = self._better(free.choice, self._terms_choice(found, evidence), evidence)
+            average = found.average and _member(found.average, found.link, evidence)
+        if self.n_models > 1 and self.form != "terms" and not is_exact:
+            settings = self.free._replace(work=self.free.work * _MEMBER_SHARE)
+            mean = mean_of_searches(
+                lambda seen, part: find_free(settings, seen, self.given, part).choice.chosen,
+                evidence,
+                runs,
+            )
+            average = blend(mean, average, evidence) if average else mean
+        return choice._replace(chosen=average or choice.chosen), free.history
+
+    def find_terms(
+        self, evidence: Evidence, targets: Sequence[Array], smooth: Sequence[Expr], run: Run
+    ) -> TermsFound:
+        work = timed_work(run) or _TERMS_SHARE * self.free.work
+        paths = _PATHS_A_MEMBER * self.n_models if self.n_models > 1 else 0
+        settings = TermsSettings(run.seed, work, self.max_terms, self.may_take_logs, paths)
+        found = TermsSearch(
+            settings, evidence, targets, self.features, smooth, run.budget, run.team
+        ).run()
+        sizes, room = evidence.problem.leaf_sizes.tolist(), self.max_size or math.inf
+        room -= found.link != evidence.problem.family.link and len(targets) == 1  # For exp().
+        constant, *rest = found.front
+        fitting = [x for x in rest if all(tree_size(each, sizes) <= room for each in x.expressions)]
+        return found._replace(front=[constant, *fitting])
+
+    def _find_free(self, evidence: Evidence, run: Run) -> FreeFound:
+        """Beside terms, it goes on only if a law shows. For terms alone, it proposes pieces."""
+        settings = self.free
+        if self.form == "terms":
+            settings = settings._replace(work=settings.work * _SCOUTING_SHARE)
+        elif self.form == "auto" and self.max_size is None:
+            settings = settings._replace(share_without_a_law=_SCOUTING_SHARE)
+        elif self.n_models > 1:
+            settings = settings._replace(work=settings.work * _MEMBER_SHARE)
+        return find_free(settings, evidence, self.given, run)
+
+    def _is_settled(self, free: FreeFound, evidence: Evidence, run: Run) -> bool:
+        is_exact = free.choice.chosen.loss <= evidence.problem.floor
+        is_enough = self.n_models == 1 and needs_no_rival(free.choice)
+        return is_exact or is_enough or (run.budget.spent() and not run.is_resumed)
+
+    def _terms_choice(self, found: TermsFound, evidence: Evidence) -> Choice:
+        members = [_member(sums, found.link, evidence) for sums in found.front]
+        return Choice(members[-1], front_through(members[-1], members, lambda member: member.loss))
+
+    def _better(self, free: Choice, terms: Choice, evidence: Evidence) -> Choice:
+        if self.form == "terms":
+            return terms
+        return (
+            free_choice(free, terms.chosen, evidence, is_limited=self.max_size is not None) or terms
+        )
+
+
+def _member(sums: Sums, link: str, evidence: Evidence) -> Member:
+    (expression,), (corrections,), problem = sums.expressions, sums.corrections, evidence.problem
+    losses = evidence.losses(outputs_of(to_formula(expression), problem), corrections, link)
+    return Member(
+        expression, link, tree_size(expression, problem.leaf_sizes.tolist()), *losses, corrections
+    )

@@ -1,0 +1,1 @@
+"""Sums of small bounded terms, for tables that follow no law."""
