@@ -14,7 +14,7 @@ from semgp.expr.parse import parse
 from semgp.fitting.curves import Curve
 from semgp.fitting.least_squares import FROM_AFAR, Stopping
 from semgp.fitting.problem import Problem
-from semgp.search.standard.waves import strongest_frequency, with_waves
+from semgp.search.standard.components import peak, strongest_frequency, wave, with_components
 from semgp.select.rule import Rule
 
 # a, b, c and d enter linearly, so need no start. `_starts` says what the other letters are.
@@ -51,7 +51,7 @@ FORMS = {
     "wave": "a*sin(f*x + p)",
     "damped wave": "a*exp(k*x)*sin(f*x + p)",
 }
-_TRENDS = ("constant", "line", "parabola")
+_TRENDS = {wave: ("constant", "line", "parabola"), peak: ("constant", "line", "exponential")}
 
 _LINEAR, _ORIGIN = "abcd", "o"
 _LETTERS = _LINEAR + "nkjqshmwfp" + _ORIGIN
@@ -66,8 +66,9 @@ def named_curves(rule: Rule) -> Iterator[Curve]:
         starts = _starts(rule.problem, column)
         curves = {name: _started(text, column, starts, rule) for name, text in FORMS.items()}
         yield from curves.values()
-        for name in _TRENDS:
-            yield from with_waves(curves[name], column, rule)
+        for component, names in _TRENDS.items():
+            for name in names:
+                yield from with_components(curves[name], component, column, rule)
 
 
 def _started(text: str, column: int, starts: dict[str, Array], rule: Rule) -> Curve:

@@ -127,7 +127,7 @@ def axes_of(features: Sequence[Expr], problem: Problem, smooth: Sequence[Expr]) 
             tests.setdefault(columns[k], []).append(variable(k))
         elif feature.op is Op.EMPTY:
             axes.append(Axis((variable(k),), columns=columns[k]))
-        elif len(knots := _knots(problem.inputs[k, : problem.rows])) > 1:
+        elif len(knots := _knots(problem.inputs[k, : problem.rows], len(features))) > 1:
             axes.append(Axis((variable(k),), knots, columns=columns[k]))
     axes += [Axis(tuple(each), columns=column) for column, each in tests.items()]
     for piece in smooth:
@@ -143,17 +143,21 @@ def fewest_rows(rows: int) -> int:
     return min(max(rows // 25, 2), 8)
 
 
-def _knots(values: Array) -> tuple[float, ...]:
+def _knots(values: Array, features: int) -> tuple[float, ...]:
     """Round numbers near evenly spaced quantiles, more closely spaced in the tails."""
     ordered, count = np.sort(values), len(values)
-    segments = min(max(round(math.sqrt(count) * 0.7), 2), _MOST_SEGMENTS)
+    # With few features to choose among, the rows can support finer knots.
+    fineness = max(2 / math.sqrt(features), 0.7)
+    segments = min(max(round(fineness * math.sqrt(count)), 2), _MOST_SEGMENTS)
     # A lone extreme value would otherwise set a ramp's slope.
     outer = max(fewest_rows(count) // 4, count // 2000) / count if count >= 50 else 0
     shares = outer + (1 - 2 * outer) * (1 - np.cos(np.linspace(0, math.pi, segments + 1))) / 2
     knots = np.unique(ordered[np.rint(shares * (count - 1)).astype(int)])
     distinct = ordered[np.diff(ordered, prepend=-np.inf) > 0]
     knots = distinct if len(distinct) <= segments + 1 or len(knots) == 1 else knots
-    knots = knots[[0, -1]] if len(knots) > _MOST_SEGMENTS + 1 else knots
+    knots = (
+        knots[[0, -1]] if len(knots) > _MOST_SEGMENTS + 1 else knots
+    )  # Nearly all are one value.
     gaps = np.diff(knots, prepend=-np.inf, append=np.inf)
     leeways = _KNOT_LEEWAY * np.minimum(gaps[:-1], gaps[1:])
     return tuple(map(_round_near, knots.tolist(), leeways.tolist()))
