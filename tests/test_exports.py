@@ -16,7 +16,6 @@ from semgp import InputError, Model
 from semgp.expr.graph import Expr, Graph, apply, chain, constant, variable
 from semgp.expr.operators import OPERATORS, Op
 from semgp.model.columns import Column
-from semgp.model.links import LINKS, Link
 
 pytestmark = pytest.mark.filterwarnings("ignore::semgp.UndefinedWarning")
 
@@ -129,22 +128,22 @@ def test_chances_agree_for_huge_and_undefined_scores(runner, tmp_path):
     for count in (1, 3, 12):
         scores = (apply(Op.MUL, 1e3 ** (k // 3), variable(k % 3)) for k in range(count))
         models.append(Model(Graph.of(*scores), columns, classes=tuple(range(max(count, 2)))))
+    models += [replace(model, link="softmax") for model in models[1:]]
     for model, actual in zip(models, runner(models, frame, tmp_path, chances=True), strict=True):
         expected = model.predict_proba(frame)
         np.testing.assert_allclose(np.array(actual, float), expected, 1e-9, 1e-300)
 
 
 @pytest.mark.parametrize("runner", RUNNERS)
-def test_a_new_link_needs_only_its_row_in_the_table(runner, tmp_path, monkeypatch):
-    inverse = Graph.of(apply(Op.EXP, variable(0)))
-    monkeypatch.setitem(LINKS, "trial", Link(lambda _: inverse, "log({})", r"\ln {}"))
-    model = replace(model_of(apply(Op.SUB, variable(0), variable(1))), link="trial")
-    model.save(tmp_path / "m.json")
-    model = semgp.load(tmp_path / "m.json")
-    frame = pd.DataFrame([[1, 1], [3, 1], [900, 0], [np.nan, 0]], columns=NAMES[:2])
-    np.testing.assert_allclose(model.predict(frame), [1, np.e**2, np.nan, np.nan])
-    assert (list(model.formulas()), model.export("latex")[:7]) == (["log(y)"], r"\ln y =")
-    agree(runner, [model], frame, tmp_path)
+def test_links_and_output_ranges(runner, tmp_path):
+    plain = model_of(apply(Op.SUB, variable(0), variable(1)))
+    ranges = [None, (0.5, 5), (-np.inf, 2), (1.5, np.inf)]
+    models = [replace(plain, link=k, output_range=x) for k in ("identity", "log") for x in ranges]
+    scores = Graph.of(variable(0), variable(1), constant(2))
+    models.append(Model(scores, plain.columns, classes=("a", "b", "c"), link="softmax"))
+    rows = [[1, 1.5], [3, 1], [-9, 0], [np.nan, 0], [900, 0]]
+    frame = pd.DataFrame(rows[:-1] if runner is runners.excel else rows, columns=NAMES[:2])
+    agree(runner, models, frame, tmp_path)
 
 
 @pytest.mark.parametrize("runner", RUNNERS)

@@ -11,6 +11,7 @@ from matplotlib.figure import Figure
 from semgp import GSGPRegressor, SemanticRegressor, plots
 from semgp.model.inspection import effect, importance
 from semgp.report.page import report_page
+from semgp.report.sample import Sample
 
 
 @pytest.fixture(scope="module")
@@ -57,7 +58,8 @@ def test_the_report_stands_alone_and_keeps_text_as_text(cli, messy, options, cla
     assert "&lt;script&gt;" in page
     assert not re.search(r"<script|https?://|src=", page)
     assert all(part in page for part in ("<svg", "linear", "importance", "random_state=0"))
-    assert ("<math" in page) == ("gsgp" not in options)
+    assert ("<math" in page or 'class="terms"' in page) == ("gsgp" not in options)
+    assert all((part in page) == classes for part in ("AUC", "Calibration", "Lift"))
 
 
 def test_the_srbench_adapter_writes_what_sympy_parses(law, monkeypatch):
@@ -83,7 +85,7 @@ def test_show_the_page_and_the_plot_agree_with_the_front_table(law, cli):
     lines = cli("show", "m.json")[1].splitlines()[-3:]
     assert [int(line.split()[0]) for line in lines] == table["size"].tolist()
     assert [line.split()[1] == "*" for line in lines] == table.chosen.tolist()
-    page = report_page(model, X, y, search.history_, {}, None, [])
+    page = report_page(model, Sample(X, y), search.history_, {}, None, [])
     assert re.findall(r'<tr class="chosen"><td>(\d+)', page) == [str(model.size)]
     assert "description length" in page
     ax = plots.plot_front(model, ax=Figure().add_subplot())

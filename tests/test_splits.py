@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from semgp import InputError
-from semgp.data.splits import input_groups, split_rows
+from semgp.data.splits import input_groups, latest_rows, split_rows
 
 labels = st.lists(st.integers(-5, 9), min_size=2, max_size=60).filter(lambda x: len(set(x)) > 1)
 
@@ -28,6 +28,13 @@ def test_a_lone_gap_goes_to_training_with_its_group(seed):
     gaps[7, 1] = True
     train, test = split_rows(groups, 0.5, np.random.default_rng(seed), gaps)
     assert ({6, 7} <= set(train), len(test)) == (True, 10)
+
+
+def test_the_latest_rows_keep_equal_times_together():
+    assert latest_rows(np.arange(8), 0.25).tolist() == [6, 7]
+    assert latest_rows(np.array([0, 0, 1, 1, 1, 2, 2, 2]), 0.25).tolist() == [5, 6, 7]
+    with pytest.raises(InputError, match="one time"):
+        latest_rows(np.zeros(5), 0.3)
 
 
 def test_one_group_cannot_be_split():

@@ -1,15 +1,20 @@
-"""From a file and the command's options to X, y and a task."""
+"""From a file and the command's options to rows and a task."""
 
 import re
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from semgp.cli.options import names_in
-from semgp.data.training import notes_on_missing_targets
+from semgp.cli.roles import Roles, notes_on_subjects
+from semgp.data.columns import read_columns
+from semgp.data.training import notes_on_missing_targets, numeric_target
 from semgp.errors import InputError, check_known
+from semgp.model.columns import to_matrix
+from semgp.report.metrics import event_of
+from semgp.report.sample import Sample
 from semgp.tables.dataset import inputs_and_target, last_column
 from semgp.tables.read import Reading, read_sheet
 from semgp.tables.sheet import Sheet
@@ -28,13 +33,16 @@ class Choice(NamedTuple):
     features: list[str] | None = None
     drop: list[str] | None = None
     categorical: list[str] | None = None
+    roles: Roles = Roles()
+    positive: str | None = None
 
 
 class Dataset(NamedTuple):
-    X: pd.DataFrame
-    y: pd.Series
+    rows: Sample
     task: str
     notes: list[str]
+    event: Any = None
+    """For classes, the one that AUC, calibration and lift are about."""
 
 
 def load_dataset(path: Path, choice: Choice, reading: Reading) -> Dataset:
@@ -43,14 +51,60 @@ def load_dataset(path: Path, choice: Choice, reading: Reading) -> Dataset:
     features, drop, categorical = (
         names_in(texts, sheet.names) for texts in (choice.features, choice.drop, choice.categorical)
     )
-    target = choice.target or _default_target(sheet, {*features, *drop})
-    has_classes = choice.task == "classification"
+    roles = choice.roles
+    target = choice.target or _default_target(sheet, {*features, *drop, *roles.named.values()})
+    roles.check(sheet, target, features, drop)
+    if features and roles.exposure and roles.exposure not in features:
+        features.append(roles.exposure)
+    has_classes, drop = choice.task == "classification", [*drop, *roles.non_inputs]
     X, y = inputs_and_target(sheet, path, target, features, drop, categorical, has_classes)
     has_target = y.notna()
     notes = [*sheet.notes, *notes_on_missing_targets(has_target, target), *_notes_on_numbering(X)]
-    X, y = X[has_target], y[has_target]
-    task = choice.task or _infer_task(y)
-    return Dataset(X, _labels(y, sheet, notes) if task == "classification" else y, task, notes)
+    if not (roles.groups or roles.order_by):
+        notes += notes_on_subjects(sheet.cells.drop(columns=target))
+    rows = roles.sample(sheet, X[has_target], y[has_target], notes)
+    task = choice.task or _infer_task(rows.y)
+    if task == "classification":
+        rows = rows._replace(y=_labels(rows.y, sheet, notes))
+        return Dataset(rows, task, notes, event_of(rows.y, rows.weights, choice.positive))
+    if choice.positive is not None:
+        raise InputError("--positive is for classes; if the target has them, --task says so")
+    return Dataset(rows, task, notes)
+
+
+def load_test_rows(path: Path, data: Dataset, roles: Roles, reading: Reading) -> Sample:
+    """A second file's rows, read as those of `data` were. Its notes join those of `data`."""
+    sheet, (X, y, *_), notes = read_sheet(path, reading), data.rows, list[str]()
+    has_classes = data.task == "classification"
+    try:
+        columns = read_columns(X, np.ones(len(X), bool)).columns
+        texts = [column.name for column in columns if column.kind == "category"]
+        texts += [y.name] if has_classes and y.dtype == "str" else []
+        X_new, y_new = inputs_and_target(sheet, path, y.name, list(X), (), texts, has_classes)
+        has_target = y_new.notna()
+        notes += notes_on_missing_targets(has_target, y.name)
+        rows = Roles(weights=roles.weights).sample(
+            sheet, X_new[has_target], y_new[has_target], notes
+        )
+        # Cells that cannot be scored are refused now, and not after the search.
+        to_matrix(rows.X, columns, range(len(columns)), by_name=True)
+        if has_classes:
+            rows = rows._replace(y=_known_labels(rows.y, y.unique().tolist()))
+        else:
+            numeric_target(rows.y, y.name)
+    except InputError as error:
+        raise InputError(f"in the test file {path}: {error}") from None
+    data.notes.extend(f"In the test file: {note}" for note in notes)
+    return rows
+
+
+def _known_labels(y: pd.Series, classes: list[Any]) -> pd.Series:
+    """The labels as training spelled them. A new class is an error, as no model can give it."""
+    by_key = {str(label).lower(): label for label in classes} | {x: x for x in classes}
+    known = {x: by_key.get(x, by_key.get(str(x).lower())) for x in y.unique().tolist()}
+    if new := [label for label, match in known.items() if match is None]:
+        raise InputError(f"the class {new[0]!r} is not among the training rows")
+    return y.astype(object).map(known)
 
 
 def _default_target(sheet: Sheet, excluded: set[str]) -> str:

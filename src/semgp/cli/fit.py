@@ -1,7 +1,7 @@
 """semgp fit"""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -23,6 +23,23 @@ def fit(
     drop: options.Dropped = None,
     categorical: Annotated[
         list[str] | None, options.columns_option("Read these as categories.")
+    ] = None,
+    exposure: Annotated[
+        str | None, options.column_option("Make the prediction proportional to this column.")
+    ] = None,
+    weights: Annotated[str | None, options.column_option("How much each row counts.")] = None,
+    groups: Annotated[
+        str | None, options.column_option("Validate and score on whole groups, such as subjects.")
+    ] = None,
+    order_by: Annotated[
+        str | None, options.column_option("Validate and score on the rows latest by this column.")
+    ] = None,
+    test: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Score the model on this table.")
+    ] = None,
+    positive: Annotated[
+        str | None,
+        typer.Option(metavar="LABEL", help="The event for AUC and lift; by default the rarest."),
     ] = None,
     seconds: options.Seconds = None,
     seed: options.Seed = 0,
@@ -46,19 +63,26 @@ def fit(
 
     It is scored on rows that the search did not see.
     """
-    options.check_output(output, data)
-    options.check_output(report, data, output)
-    options.check_output(checkpoint, data, output, report)
+    options.check_output(output, data, test)
+    options.check_output(report, data, test, output)
+    options.check_output(checkpoint, data, test, output, report)
     from semgp.cli import fitting
-    from semgp.cli.dataset import Choice, load_dataset
-    from semgp.estimators.methods import make_estimator
+    from semgp.cli.dataset import Choice, load_dataset, load_test_rows
+    from semgp.cli.roles import Roles
+    from semgp.cli.settings import estimator_for, implied_task
     from semgp.tables.read import Reading
 
-    settings = {"random_state": seed, "n_jobs": jobs, "max_time": seconds, "checkpoint": checkpoint}
-    settings |= options.parse_assignments(assignments)
-    choice = Choice(target, task, features, drop, categorical)
-    dataset = load_dataset(data, choice, Reading(encoding, decimal, day_first, header, sheet))
-    result = fitting.fit_dataset(make_estimator(method, dataset.task, settings), dataset, output)
+    settings: dict[str, Any] = {"random_state": seed, "n_jobs": jobs, "max_time": seconds}
+    settings |= {"checkpoint": checkpoint} | options.parse_assignments(assignments)
+    settings |= {"exposure": exposure} if exposure else {}
+    exposure = settings["exposure"] if isinstance(settings.get("exposure"), str) else None
+    roles, task = Roles(exposure, weights, groups, order_by), task or implied_task(settings)
+    choice = Choice(target, task, features, drop, categorical, roles, positive)
+    reading = Reading(encoding, decimal, day_first, header, sheet)
+    dataset = load_dataset(data, choice, reading)
+    estimator = estimator_for(dataset, method, settings)
+    test_rows = load_test_rows(test, dataset, roles, reading) if test else None
+    result = fitting.fit_dataset(estimator, dataset, test_rows, output)
     print(fitting.as_json(result) if as_json else fitting.as_text(result))
     if report:
         write_atomically(report, fitting.as_page(result))

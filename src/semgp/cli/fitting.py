@@ -16,7 +16,9 @@ from semgp.errors import DataWarning
 from semgp.estimators.base import FormulaEstimator
 from semgp.model.model import Model
 from semgp.report import terminal
-from semgp.report.assessment import Assessment, assess, confusion, outputs_of, score
+from semgp.report.assessment import NO_ASSESSMENT, Assessment, assess, assess_model, confusion
+from semgp.report.metrics import Metrics, outputs_of
+from semgp.report.sample import Sample
 
 _MODEL_SHARE_OF_TIME = 0.6  # The rest goes to the search that is scored.
 _MOST_CONFUSED_CLASSES = 20
@@ -30,51 +32,50 @@ class Result(NamedTuple):
     history: pd.DataFrame
 
 
-def fit_dataset(estimator: FormulaEstimator, data: Dataset, output: Path | None) -> Result:
-    seconds = estimator.max_time
+def fit_dataset(
+    estimator: FormulaEstimator, data: Dataset, test: Sample | None, output: Path | None
+) -> Result:
+    """The model itself is scored on the `test` rows. Without any, a second search is scored."""
+    seconds, rows = estimator.max_time, data.rows
     estimator.verbose = estimator.verbose or int(sys.stderr.isatty())
-    estimator.max_time = seconds and seconds * _MODEL_SHARE_OF_TIME
+    estimator.max_time = seconds and seconds * (_MODEL_SHARE_OF_TIME if test is None else 1)
     with warnings.catch_warnings(action="ignore", category=DataWarning):
-        model = estimator.fit(data.X, data.y).model_
+        model = estimator.fit(rows.X, rows.y, **rows.fit_arguments(estimator)).model_
     data.notes.extend(estimator.notes_)
     if output:  # Now, so that nothing that happens while scoring can lose it.
         model.save(output)
     estimator.max_time = seconds and seconds * (1 - _MODEL_SHARE_OF_TIME)
-    assessment = None
+    assessment, metrics = None, Metrics.of(model, data.event)
     with contextlib.suppress(KeyboardInterrupt):
-        assessment = None if estimator.interrupted_ else assess(estimator, data.X, data.y)
+        if test is not None:
+            assessment = assess_model(model, rows, test, metrics)
+        elif not estimator.interrupted_:
+            assessment = assess(estimator, rows, metrics)
     if assessment:
         held_out = {f"held_out_{name}": x for name, x in assessment.scores["formula"].items()}
         model = dataclasses.replace(model, scores={**model.scores, **held_out})
         if output:
             model.save(output)
-    classes = getattr(estimator, "classes_", None)
-    training = score(data.y.to_numpy(), outputs_of(model, data.X), classes)
+    outputs = outputs_of(model, rows.X)
+    training = metrics.scores(rows.y.to_numpy(), outputs, rows.weight_array, model.classes)
     return Result(model, data, training, assessment, estimator.history_)
 
 
 def as_text(result: Result) -> str:
     model, data, training, assessment, _ = result
+    weights = data.rows.weights
+    weighting = [] if weights is None else [f"Every score is weighted by {weights.name!r}."]
     kind = f"classification into {len(model.classes)} classes" if model.classes else data.task
     parts = [
-        "\n".join([f"Task: {kind}, of {model.target!r}.", *data.notes]),
+        "\n".join([f"Task: {kind}, of {model.target!r}.", *weighting, *data.notes]),
         terminal.formula_lines(model),
-        f"This model, on the {len(data.y):,} rows it was fitted to:\n"
+        f"This model, on the {len(data.rows.y):,} rows it was fitted to:\n"
         + terminal.score_table({"formula": training}),
     ]
     if assessment is None:
-        return "\n\n".join(
-            [*parts, "No held-out score: the rows are too few, or the run was interrupted."]
-        )
-    unseen = len(assessment.actual) + assessment.undefined_rows
-    parts.append(
-        f"The same search without {unseen:,} of the rows, on those:\n"
-        + terminal.score_table(assessment.scores)
-    )
-    if assessment.undefined_rows:
-        parts.append(
-            f"Not scored: {assessment.undefined_rows} rows where its formula was undefined."
-        )
+        return "\n\n".join([*parts, NO_ASSESSMENT])
+    scores = terminal.score_table(assessment.scores)
+    parts += [f"{assessment.heading}\n{scores}", *assessment.remarks]
     if 0 < len(model.classes) <= _MOST_CONFUSED_CLASSES:
         counts = confusion(assessment)
         rows = [[str(label), *map(str, row)] for label, row in counts.iterrows()]
@@ -86,7 +87,7 @@ def as_page(result: Result) -> str:
     from semgp.report.page import report_page
 
     model, data, training, assessment, history = result
-    return report_page(model, data.X, data.y, history, training, assessment, data.notes)
+    return report_page(model, data.rows, history, training, assessment, data.notes)
 
 
 def as_json(result: Result) -> str:
@@ -96,12 +97,15 @@ def as_json(result: Result) -> str:
         "task": data.task,
         "target": model.target,
         "classes": model.classes,
+        "positive": data.event,
         "formula": str(model),
+        "link": model.link,
         "size": model.size,
         "graph_size": model.graph_size,
-        "rows": len(data.y),
+        "rows": len(data.rows.y),
         "train": training,
-        "held_out": assessment and {"rows": len(assessment.actual), **assessment.scores},
+        "held_out": assessment and {"rows": len(assessment.rows.y), **assessment.scores},
+        "split": assessment and assessment.split,
         "confusion": None if counts is None else counts.to_numpy().tolist(),
         "notes": data.notes,
         "settings": model.settings,

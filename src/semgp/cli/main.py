@@ -13,7 +13,7 @@ from typing import Annotated
 import typer
 
 import semgp
-from semgp.cli import export, fit, predict, show, study, synth
+from semgp.cli import explain, export, fit, predict, show, study, synth
 from semgp.cli.options import tell
 from semgp.errors import InputError, UndefinedWarning
 
@@ -23,7 +23,15 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for command in (fit.fit, predict.predict, show.show, export.export, synth.synth, study.study):
+for command in (
+    fit.fit,
+    predict.predict,
+    explain.explain,
+    show.show,
+    export.export,
+    synth.synth,
+    study.study,
+):
     app.command()(command)
 
 

@@ -25,10 +25,14 @@ def columns_option(purpose: str) -> Any:
     )
 
 
-Target = Annotated[
-    str | None, typer.Option(metavar="COLUMN", help="What to predict; by default the last.")
-]
+def column_option(purpose: str) -> Any:
+    return typer.Option(metavar="COLUMN", help=purpose)
+
+
+Target = Annotated[str | None, column_option("What to predict; by default the last.")]
 Dropped = Annotated[list[str] | None, columns_option("Leave these out.")]
+Kept = Annotated[list[str] | None, columns_option("Carry these along.")]
+CsvOutput = Annotated[Path | None, output_option("the CSV")]
 Data = Annotated[Path, typer.Argument(metavar="DATA", help="A table, one row a case.")]
 ModelFile = Annotated[Path, typer.Argument(metavar="MODEL", help="A file from `semgp fit -o`.")]
 SavedFile = Annotated[

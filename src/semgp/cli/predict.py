@@ -1,16 +1,13 @@
 """semgp predict"""
 
-from pathlib import Path
-from typing import Annotated
-
 from semgp.cli import options
 
 
 def predict(
     model: options.ModelFile,
     data: options.Data,
-    output: Annotated[Path | None, options.output_option("the CSV")] = None,
-    keep: Annotated[list[str] | None, options.columns_option("Carry these along.")] = None,
+    output: options.CsvOutput = None,
+    keep: options.Kept = None,
     size: options.Size = None,
     encoding: options.Encoding = None,
     decimal: options.Decimal = None,
@@ -23,10 +20,10 @@ def predict(
     Writes a CSV with a column `prediction`, and a row for each row of the table.
     """
     options.check_output(output, model, data, holds_table=True)
-    from semgp.cli.predicting import predictions
+    from semgp.cli.predicting import applied, predictions
     from semgp.tables.read import Reading, read_sheet
     from semgp.tables.write import to_csv
 
     loaded = options.load_model(model, size)
     cells = read_sheet(data, Reading(encoding, decimal, day_first, header, sheet))
-    options.deliver(to_csv(predictions(loaded, cells, keep)), output)
+    options.deliver(to_csv(applied(predictions, loaded, cells, keep)), output)

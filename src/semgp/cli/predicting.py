@@ -1,6 +1,8 @@
-"""The work behind `semgp predict`."""
+"""The work behind `semgp predict` and `semgp explain`."""
 
+from collections.abc import Callable
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -14,23 +16,36 @@ from semgp.model.model import Model
 from semgp.tables.sheet import Sheet
 
 
-def predictions(model: Model, sheet: Sheet, keep: list[str] | None) -> pd.DataFrame:
-    """The kept columns as they were written, the prediction, and the chance of each class."""
+def predictions(model: Model, X: Any) -> pd.DataFrame:
+    """The prediction, and the chance of each class."""
+    if not model.classes:
+        return pd.DataFrame({"prediction": model.predict(X)})
+    scores = model.decision_function(X)
+    chances = zip(model.classes, invert(model.link, scores).T, strict=True)
+    results = {f"probability_{label}": chance for label, chance in chances}
+    return pd.DataFrame({"prediction": model.classify(scores), **results})
+
+
+def explanations(model: Model, X: Any) -> pd.DataFrame:
+    """Each term's value. A CSV has one header, so a class's name goes before its terms."""
+    table = model.explain(X)
+    if table.columns.nlevels == 1:
+        return table
+    return table.set_axis([f"{label}: {term}" for label, term in table.columns], axis=1)
+
+
+def applied(
+    work: Callable[[Model, Any], pd.DataFrame], model: Model, sheet: Sheet, keep: list[str] | None
+) -> pd.DataFrame:
+    """The kept columns as they were written, and what `work` makes of the sheet's rows."""
     for note in sheet.notes if sheet.has_header else ():
         tell("note", note)
     kept = sheet.as_written(names_in(keep, sheet.names))
     X = _inputs(model, sheet) if model.variables else np.zeros((len(kept), len(model.columns)))
-    model = replace(model, by_name=True)
-    if model.classes:
-        scores = model.decision_function(X)
-        chances = zip(model.classes, invert(model.link, scores).T, strict=True)
-        results = {"prediction": model.classify(scores)}
-        results |= {f"probability_{label}": chance for label, chance in chances}
-    else:
-        results = {"prediction": model.predict(X)}
-    if clashes := results.keys() & kept.columns:
+    results = work(replace(model, by_name=True), X)
+    if clashes := {*results.columns} & {*kept.columns}:
         raise InputError(f"column {min(clashes)!r} cannot be kept: the output has one of that name")
-    return kept.assign(**results)
+    return pd.concat([kept, results.set_axis(kept.index)], axis=1)
 
 
 def _inputs(model: Model, sheet: Sheet) -> pd.DataFrame:

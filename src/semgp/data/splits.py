@@ -43,3 +43,11 @@ def split_rows(
     only_in_test = gaps[:, gaps.any(axis=0) & ~gaps[train].any(axis=0)]
     is_moved = np.isin(order, members[only_in_test.argmax(axis=0)])
     return split(np.concatenate([order[~is_moved], order[is_moved]]))
+
+
+def latest_rows(times: Array, test_share: float) -> Array:
+    """The last rows of sorted `times`, as nearly `test_share` of them as keeps ties together."""
+    starts = 1 + np.flatnonzero(times[1:] != times[:-1])
+    if not len(starts):
+        raise InputError("the rows cannot be split for testing: they are all of one time")
+    return np.arange(starts[np.abs(starts - (1 - test_share) * len(times)).argmin()], len(times))

@@ -6,7 +6,6 @@ from typing import Any
 from semgp.export.listing import Language, listing
 from semgp.expr.graph import Graph
 from semgp.model.columns import Column
-from semgp.model.links import IDENTITY
 from semgp.model.record import ModelRecord
 
 _VALUE = """double predict(const double *x)
@@ -43,7 +42,6 @@ int predict(const double *x)
 
 
 def write(model: ModelRecord) -> str:
-    has_link = model.link != IDENTITY
     lines = [
         "/* A model exported by semgp. An empty cell is NAN, and so is an undefined result.",
         *(f"   x[{k}] is {_describe(column)}" for k, column in enumerate(model.columns)),
@@ -53,12 +51,12 @@ def write(model: ModelRecord) -> str:
         "static inline double square(double x) { return x * x; }\n",
         _function("formulas", "x", model.graph),
     ]
-    if has_link:
+    if model.has_link:
         lines.append(_function("inverse_link", "scores", model.link_graph))
     if model.classes:
         lines.append(f"enum {{ CLASSES = {len(model.classes)} }};\n\n{_CLASSES}")
     else:
-        lines.append(_VALUE.format(link=_THROUGH_LINK if has_link else ""))
+        lines.append(_VALUE.format(link=_THROUGH_LINK if model.has_link else ""))
     return "\n".join(lines)
 
 

@@ -1,6 +1,5 @@
 """One spreadsheet formula for row 2, with the model's columns in order from column A."""
 
-import dataclasses
 import itertools
 import math
 import re
@@ -10,7 +9,6 @@ from semgp.errors import InputError
 from semgp.export.listing import Language, listing
 from semgp.expr.numbers import decimal
 from semgp.model.columns import Column
-from semgp.model.links import IDENTITY
 from semgp.model.record import ModelRecord
 
 MAX_LENGTH, MAX_NESTING, MAX_TEXT = 8192, 64, 255
@@ -19,7 +17,7 @@ _SERIAL_OF_1970 = 25569
 
 def write(model: ModelRecord) -> str:
     if model.size <= MAX_LENGTH / 2:
-        formula = "=" + _result(model, listing(model.graph, _language(model)).outputs)
+        formula = "=" + _result(model, listing(model.written_graph, _language(model)).outputs)
         if len(formula) <= MAX_LENGTH and _nesting(formula) <= MAX_NESTING:
             return formula
     raise InputError(
@@ -60,10 +58,7 @@ def _nesting(formula: str) -> int:
 def _result(model: ModelRecord, scores: list[str]) -> str:
     """The prediction or the likeliest label, given the text of each formula."""
     if not model.classes:
-        # As the operand of a link, the formula needs brackets.
-        score = scores[0] if model.link == IDENTITY else f"({scores[0]})"
-        language = dataclasses.replace(_language(model), column=lambda _: score)
-        return listing(model.link_graph, language).outputs[0]
+        return scores[0]
     labels = list(map(_literal, model.classes))
     if len(scores) == 1:
         return f"IF({scores[0]}>0,{labels[1]},{labels[0]})"

@@ -55,7 +55,7 @@ def equations(
         cheap=math.inf,
         brackets=r"\left({}\right)",
     )
-    result = listing(model.graph, language)
+    result = listing(model.written_graph, language)
     events = [names.test(model.target, label) for label in scored_classes(model.classes)]
     sides = map(LINKS[model.link].latex.format, events or [names.of(model.target)])
     parts = [(language.temporary(number), text) for number, text, _ in result.assignments]

@@ -6,7 +6,6 @@ from collections.abc import Callable
 from semgp.export.listing import Language, last_readers, listing
 from semgp.expr.graph import Graph
 from semgp.model.columns import Column
-from semgp.model.links import IDENTITY
 from semgp.model.record import ModelRecord
 
 _FEW_PARTS = 50
@@ -75,7 +74,7 @@ def write(model: ModelRecord) -> str:
         _function("formulas(columns)", model.graph, read, f"len(columns[{any_column}])"),
     ]
     values = "formulas(columns)"
-    if model.link != IDENTITY:
+    if model.has_link:
         values, score = f"inverse_link({values})", "scores[:, {}]".format
         parts.append(_function("inverse_link(scores)", model.link_graph, score, "len(scores)"))
     if model.classes:

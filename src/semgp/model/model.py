@@ -2,7 +2,6 @@
 
 import bisect
 import contextlib
-import json
 import math
 import warnings
 from dataclasses import dataclass
@@ -15,23 +14,23 @@ from numpy.typing import NDArray
 
 from semgp.errors import InputError, UndefinedWarning, listed
 from semgp.export import export
-from semgp.expr.operators import Op
-from semgp.expr.text import quoted, to_text
 from semgp.files import PathLike
 from semgp.model import storage
-from semgp.model.classes import by_class, scored_classes
+from semgp.model.classes import by_class
 from semgp.model.columns import Matrix, to_matrix
 from semgp.model.estimates import Estimates
-from semgp.model.links import LINKS, invert
+from semgp.model.links import invert
 from semgp.model.record import ModelRecord, describe_size
 from semgp.model.scores import loss_measure
+from semgp.model.summary import summary_text
+from semgp.model.terms import Term, terms_of, values_of
+from semgp.model.text import formula_texts, output_names, spelled_nodes
 
 if TYPE_CHECKING:
     import pandas as pd
 
     from semgp.expr.evaluate import Program
 
-MAX_PRINTED_SIZE = 2_000
 MAX_SYMPY_SIZE = 20_000
 
 
@@ -62,6 +61,28 @@ class Model(ModelRecord):
         values = self.graph.nodes["shift"][list(fitted.places)]
         index = pd.Index(fitted.names, dtype="str", name="name")
         return pd.DataFrame({"value": values, "stderr": fitted.standard_errors}, index)
+
+    @property
+    def terms(self) -> list[Term]:
+        """The summands of the formulas before the link: most important first, constants last."""
+        return list(self._terms)
+
+    def explain(self, X: Any) -> "pd.DataFrame":
+        """Each term's value for each row. A row sums to `decision_function`'s value.
+
+        With more than two classes the columns have two levels, the class and then the term.
+        """
+        from semgp.model.explanation import explanation
+
+        terms = sorted(self._terms, key=lambda term: term.summand.output)
+        matrix = to_matrix(X, self.columns, self.graph.columns, self.by_name)
+        values = values_of(self.graph, [term.summand for term in terms], matrix)
+        self._blank_undefined(values, values, matrix, stacklevel=3)
+        return explanation(terms, values, X)
+
+    def summary(self) -> str:
+        """The model for reading. A long sum gets a line for each term, tables and a legend."""
+        return summary_text(self, self._terms)
 
     def front_rows(self) -> FrontRows:
         """The rows of `front_table`, without pandas."""
@@ -142,7 +163,8 @@ class Model(ModelRecord):
                 f"SymPy would write out all {describe_size(self.size)} nodes, and the limit is "
                 f"{MAX_SYMPY_SIZE:,}; use export('python'), which shares them"
             )
-        first, *rest = to_sympy(self.graph, self._names, self._spelled_nodes())
+        graph, names = self.written_graph, [column.name for column in self.columns]
+        first, *rest = to_sympy(graph, names, spelled_nodes(graph, self.columns))
         return sympy.Tuple(first, *rest) if rest else first
 
     def export(self, kind: str) -> Any:
@@ -154,22 +176,12 @@ class Model(ModelRecord):
         storage.write(self, Path(path))
 
     def formulas(self) -> dict[str, str]:
-        """Each formula's text, or a summary if it is too long, under the name of what it gives."""
-        if max(self.graph.sizes) <= MAX_PRINTED_SIZE:
-            texts = to_text(self.graph, self._names, self._spelled_nodes())
-        else:
-            graph = f"{len(self.variables)} variables, held in a graph of {self.graph_size:,} nodes"
-            texts = [
-                f"<a formula of {describe_size(size)} nodes in {graph}>"
-                for size in self.graph.sizes
-            ]
-        return dict(zip(self.output_names, texts, strict=True))
+        """Each formula's text, or its size if it is too long, under the name of what it gives."""
+        return formula_texts(self)
 
     @property
     def output_names(self) -> list[str]:
-        target = quoted(self.target)
-        events = [f"[{target} = {_label(label)}]" for label in scored_classes(self.classes)]
-        return list(map(LINKS[self.link].text.format, events or [target]))
+        return output_names(self)
 
     def __str__(self) -> str:
         formulas = self.formulas()
@@ -187,33 +199,26 @@ class Model(ModelRecord):
         return None
 
     def _outputs(self, X: Any, through_link: bool = False) -> Matrix:
-        """A row is NaN throughout, with a warning, if it is not finite before or after the link."""
         matrix = to_matrix(X, self.columns, self.graph.columns, self.by_name)
         outputs = self._program(matrix)
         scores: Matrix = outputs[0] if len(outputs) == 1 else outputs.T
-        result = invert(self.link, scores) if through_link else scores
+        result = invert(self.link, scores, self.output_range) if through_link else scores
+        self._blank_undefined(result, scores, matrix, stacklevel=4)
+        return result
+
+    def _blank_undefined(
+        self, result: Matrix, scores: Matrix, matrix: Matrix, stacklevel: int
+    ) -> None:
+        """Set a row of the result to NaN, with a warning, if it or its scores are not finite."""
         if not (np.isfinite(scores).all() and np.isfinite(result).all()):
             undefined = ~np.isfinite(np.column_stack([scores, result])).all(axis=1)
             result[undefined] = np.nan
             message = self._describe_undefined(matrix[undefined])
-            warnings.warn(message, UndefinedWarning, stacklevel=3)
-        return result
+            warnings.warn(message, UndefinedWarning, stacklevel=stacklevel)
 
-    def _spelled_nodes(self) -> dict[int, str]:
-        """The text of category tests and dates, which the graph holds as mere numbers."""
-        nodes, spelled = self.graph.nodes, {}
-        for place in np.flatnonzero(nodes["op"] == Op.VARIABLE).tolist():
-            if (column := self.columns[nodes["left"][place]]).kind == "date":
-                spelled[place] = f"days({quoted(column.name)})"
-        for place, (k, code) in self.graph.category_tests.items():
-            level = self.columns[k].levels[code]
-            test = "is empty" if level is None else f"= {_label(level)}"
-            spelled[place] = f"[{quoted(self.columns[k].name)} {test}]"
-        return spelled
-
-    @property
-    def _names(self) -> list[str]:
-        return [column.name for column in self.columns]
+    @cached_property
+    def _terms(self) -> list[Term]:
+        return terms_of(self)
 
     @cached_property
     def _program(self) -> "Program":
@@ -229,10 +234,6 @@ class Model(ModelRecord):
         found = [f"{cause}: {listed(map(repr, x))}" for cause, x in causes.items() if x]
         detail = "; ".join(found) or f"it reads {listed(map(repr, self.variables))}"
         return f"the formula is undefined for {len(rows)} row(s), which get NaN ({detail})"
-
-
-def _label(label: Any) -> str:
-    return json.dumps(label, ensure_ascii=False)
 
 
 def load(path: PathLike) -> Model:

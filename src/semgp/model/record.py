@@ -1,8 +1,10 @@
 """A model's content. The file and the exports read this, and `Model` adds what users do with it."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from decimal import Decimal
+from functools import cached_property
 from typing import Any, Self
 
 from semgp.documents import expect
@@ -10,12 +12,14 @@ from semgp.expr.graph import Graph
 from semgp.expr.operators import Op
 from semgp.model.columns import Column
 from semgp.model.estimates import Estimates, Noise
-from semgp.model.links import IDENTITY, LINKS, LOGIT
+from semgp.model.links import IDENTITY, LINKS, LOGIT, OutputRange, inverse_graph, link_size, wrapped
+from semgp.model.summands import summands_of
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class ModelRecord:
     graph: Graph
+    """The formulas' values before the link."""
     columns: tuple[Column, ...]
     target: str = "y"
     by_name: bool = True
@@ -31,27 +35,44 @@ class ModelRecord:
     """A name in `LINKS`. If none is given it is "logit" for classes, and otherwise "identity"."""
     estimates: Estimates | None = None
     noise: Noise | None = None
+    output_range: OutputRange | None = None
+    """For regression: the limits to which the prediction is clamped, after the link."""
+    importances: tuple[float, ...] | None = None
+    """Each summand's standard deviation over the training rows, in written order."""
 
     def __post_init__(self) -> None:
         """Refuse here what loading would refuse, so that no such file is ever written."""
         object.__setattr__(self, "link", self.link or (LOGIT if self.classes else IDENTITY))
         expect(self.link in LINKS, f"this semgp knows no link {self.link!r:.40}")
-        suits_task = LINKS[self.link].is_for_classes == bool(self.classes)
+        fewest = LINKS[self.link].fewest_classes
+        suits_task = len(self.classes) >= fewest if fewest else not self.classes
         expect(suits_task, f"the link {self.link!r} does not suit its task")
         ops = self.graph.nodes["op"]
         for place in self.estimates.places if self.estimates else ():
             is_constant = 0 <= place < len(ops) and ops[place] == Op.CONSTANT
             expect(is_constant, f"a parameter's place, {place}, is not a constant")
+        if self.output_range is not None:
+            low, high = map(float, self.output_range)
+            expect(low <= high and low < math.inf and high > -math.inf, "its output range is empty")
+            expect(not self.classes, "classes have no output range")
+            is_open = math.isinf(low) and math.isinf(high)
+            object.__setattr__(self, "output_range", None if is_open else (low, high))
+        if self.importances is not None:
+            object.__setattr__(self, "importances", tuple(map(float, self.importances)))
+            is_complete = len(self.importances) == len(summands_of(self.graph))
+            expect(is_complete, "it needs one importance for each term")
+            is_sound = all(0 <= x < math.inf for x in self.importances)
+            expect(is_sound, "an importance is negative or not finite")
 
     @property
     def size(self) -> int:
         """Nodes of the formula written out as a tree: variables, constants and operators."""
-        return self.graph.size
+        return self.graph.size + link_size(self.link, self.output_range)
 
     @property
     def graph_size(self) -> int:
         """Nodes when shared parts count once."""
-        return len(self.graph)
+        return len(self.written_graph)
 
     @property
     def variables(self) -> list[str]:
@@ -61,7 +82,18 @@ class ModelRecord:
     @property
     def link_graph(self) -> Graph:
         """The link's inverse: from the formulas' values to the prediction, or to the chances."""
-        return LINKS[self.link].inverse(len(self.graph.outputs))
+        return inverse_graph(self.link, len(self.graph.outputs), self.output_range)
+
+    @property
+    def has_link(self) -> bool:
+        """Whether `link_graph` changes the formulas' values."""
+        return self.link != IDENTITY or self.output_range is not None
+
+    @cached_property
+    def written_graph(self) -> Graph:
+        """What the text shows: a regression's whole prediction, or the classes' formulas."""
+        is_bare = self.classes or not self.has_link
+        return self.graph if is_bare else wrapped(self.graph, self.link_graph)
 
 
 def describe_size(size: int) -> str:

@@ -15,7 +15,7 @@ from semgp.files import write_atomically
 from semgp.model.classes import scored_classes
 from semgp.model.columns import Column, Kind
 from semgp.model.estimates import Estimates, Noise
-from semgp.model.links import IDENTITY, LOGIT
+from semgp.model.links import IDENTITY, LOGIT, OutputRange
 from semgp.model.record import ModelRecord
 
 FORMAT = "semgp-model"
@@ -53,6 +53,9 @@ def _write_formula(model: ModelRecord) -> dict[str, Any]:
         "link": model.link,
         "estimates": model.estimates and _write_estimates(model.estimates),
         "noise": model.noise and {name: float(x) for name, x in vars(model.noise).items()},
+        "output_range": model.output_range
+        and [end if math.isfinite(end) else None for end in model.output_range],
+        "importances": model.importances,
     }
 
 
@@ -92,6 +95,7 @@ def _read_model(document: dict[str, Any], kind: type[Record]) -> Record:
         expect(len(graph.outputs) == expected, "it has the wrong number of outputs")
         _check_categories(graph, columns)
         link, estimates, noise = formula["link"], formula["estimates"], formula["noise"]
+        limits, importances = formula.get("output_range"), formula.get("importances")
         expect(bool(typed(link, str)), "it names no link")
         return kind(
             graph,
@@ -100,6 +104,8 @@ def _read_model(document: dict[str, Any], kind: type[Record]) -> Record:
             link=link,
             estimates=None if estimates is None else _read_estimates(estimates),
             noise=None if noise is None else _read_noise(noise),
+            output_range=None if limits is None else _read_range(limits),
+            importances=None if importances is None else typed(importances, list),
             **shared,
         )
 
@@ -121,6 +127,11 @@ def _read_estimates(entry: dict[str, Any]) -> Estimates:
 def _read_noise(entry: dict[str, Any]) -> Noise:
     names = (field.name for field in dataclasses.fields(Noise))
     return Noise(**{name: float(entry[name]) for name in names if name in entry})
+
+
+def _read_range(entry: list[Any]) -> OutputRange:
+    low, high = typed(entry, list)
+    return -math.inf if low is None else float(low), math.inf if high is None else float(high)
 
 
 def _read_column(entry: dict[str, Any]) -> Column:

@@ -1,7 +1,7 @@
 """Scores on rows that a search did not see, beside those of simple baselines."""
 
 import warnings
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -10,73 +10,112 @@ from sklearn.base import clone, is_classifier
 from semgp.compiled.memory import Array
 from semgp.data.columns import read_columns
 from semgp.data.rows import row_hashes
-from semgp.data.splits import split_rows
-from semgp.errors import UndefinedWarning
+from semgp.data.splits import latest_rows, split_rows
 from semgp.estimators.base import FormulaEstimator
 from semgp.model.model import Model
 from semgp.report.baselines import baseline_outputs
+from semgp.report.metrics import Metrics, outputs_of
+from semgp.report.sample import Sample
 
+Split = Literal["random", "groups", "latest", "test"]
+
+NO_ASSESSMENT = (
+    "No held-out score: the rows or groups are too few, the formula is undefined on them, or the "
+    "run was interrupted."
+)
 _HELD_OUT_SHARE = 0.25
-_FEWEST_DISTINCT_ROWS = 12
+_FEWEST_DISTINCT_ROWS, _FEWEST_GROUPS = 12, 3
 
 
 class Assessment(NamedTuple):
     scores: dict[str, dict[str, float]]
     """For the formula and for each baseline."""
-    actual: Array
-    predicted: Array
-    """On the held-out rows where the formula has a value. Labels, for classes."""
+    model: Model
+    """The one that was scored."""
+    rows: Sample
+    """The held-out rows where the formula has a value."""
     undefined_rows: int
+    split: Split
+    metrics: Metrics
+
+    @property
+    def heading(self) -> str:
+        """What was scored on which rows."""
+        count, (*_, groups, times) = f"{len(self.rows.y) + self.undefined_rows:,}", self.rows
+        if self.split == "test":
+            return f"This model, on the {count} rows of the test file:"
+        left_out = f"{count} of the rows"
+        if groups is not None:
+            left_out += f" ({groups.nunique():,} whole groups of {groups.name!r})"
+        elif times is not None:
+            left_out = f"the latest {count} rows by {times.name!r}"
+        return f"The same search without {left_out}, on those:"
+
+    @property
+    def remarks(self) -> list[str]:
+        event, count = self.metrics.event, self.undefined_rows
+        remarks = [f"Not scored: {count:,} rows where its formula was undefined."] if count else []
+        if self.model.classes:
+            remarks.append(f"The event for AUC is {event!r}; --positive names another.")
+        return remarks
 
 
-def assess(estimator: FormulaEstimator, X: pd.DataFrame, y: pd.Series) -> Assessment | None:
+def assess(estimator: FormulaEstimator, data: Sample, metrics: Metrics) -> Assessment | None:
     """Search again without a quarter of the rows. None if they are too few, or on Ctrl-C."""
-    held_out = _held_out_rows(X, estimator.random_state)
-    if held_out is None or (is_classifier(estimator) and y[~held_out].nunique() < 2):
+    held_out = _held_out_rows(data, estimator.random_state)
+    if held_out is None:
         return None
-    seen, X_new, y_new = (X[~held_out], y[~held_out]), X[held_out], y[held_out].to_numpy()
+    seen = data.take(~held_out)
+    if is_classifier(estimator) and seen.y.nunique() < 2:
+        return None
     with warnings.catch_warnings(action="ignore"):  # The full fit has already said it all.
-        trial = clone(estimator).set_params(checkpoint=None).fit(*seen)
-        if trial.interrupted_:
-            return None
-        classes, ours = getattr(trial, "classes_", None), outputs_of(trial.model_, X_new)
-        outputs = {"formula": ours, **baseline_outputs(*seen, X_new, classes)}
-    defined = ~np.isnan(ours.reshape(len(y_new), -1)).any(axis=1)
+        trial = clone(estimator).set_params(checkpoint=None)
+        trial.fit(seen.X, seen.y, **seen.fit_arguments(trial))
+    if trial.interrupted_:
+        return None
+    split: Split = "random" if data.times is None else "latest"
+    split = split if data.groups is None else "groups"
+    return assess_model(trial.model_, seen, data.take(held_out), metrics, split)
+
+
+def assess_model(
+    model: Model, seen: Sample, new: Sample, metrics: Metrics, split: Split = "test"
+) -> Assessment | None:
+    """Score a model that was fitted to `seen`. None if it is undefined on all the new rows."""
+    ours = outputs_of(model, new.X)
+    defined = ~np.isnan(ours.reshape(len(ours), -1)[:, 0])
     if not defined.any():
         return None
-    scores = {name: score(y_new[defined], each[defined], classes) for name, each in outputs.items()}
-    predicted = ours if classes is None else classes[ours.argmax(axis=1)]
-    return Assessment(scores, y_new[defined], predicted[defined], int(np.sum(~defined)))
-
-
-def outputs_of(model: Model, X: pd.DataFrame) -> Array:
-    """Values, or the chance of each class."""
-    with warnings.catch_warnings(action="ignore", category=UndefinedWarning):
-        return model.predict_proba(X) if model.classes else model.predict(X)
-
-
-def score(actual: Array, outputs: Array, classes: Array | None = None) -> dict[str, float]:
-    if classes is not None:
-        is_true = actual[:, None] == classes
-        accuracy = is_true[np.arange(len(actual)), outputs.argmax(axis=1)].mean()
-        chances = (outputs * is_true).sum(axis=1).clip(1e-15)
-        return {"accuracy": float(accuracy), "log_loss": float(-np.log(chances).mean())}
-    error, variance = float(np.mean((actual - outputs) ** 2)), float(np.var(actual))
-    return {"rmse": error**0.5, "r2": 1 - error / variance if variance else float(error == 0)}
+    new = new.take(defined)
+    actual, weights = new.y.to_numpy(), new.weight_array
+    with warnings.catch_warnings(action="ignore"):  # A baseline's troubles are not the user's.
+        outputs = {"formula": ours[defined], **baseline_outputs(model, seen, new.X, metrics)}
+        scores = {k: metrics.scores(actual, x, weights, model.classes) for k, x in outputs.items()}
+    return Assessment(scores, model, new, int(np.sum(~defined)), split, metrics)
 
 
 def confusion(assessment: Assessment) -> pd.DataFrame:
-    """Counts, with a row for each actual class and a column for each predicted one."""
-    labels = pd.Index([*assessment.actual, *assessment.predicted]).unique().sort_values()
-    counts = pd.crosstab(assessment.actual, assessment.predicted)
-    return counts.reindex(index=labels, columns=labels, fill_value=0)
+    """Counts of rows, with a row for each actual class and a column for each predicted one."""
+    actual, predicted = assessment.rows.y.to_numpy(), assessment.model.predict(assessment.rows.X)
+    labels = pd.Index([*actual.tolist(), *predicted.tolist()]).unique().sort_values()
+    return pd.crosstab(actual, predicted).reindex(index=labels, columns=labels, fill_value=0)
 
 
-def _held_out_rows(X: pd.DataFrame, seed: int) -> Array | None:
-    """Rows with equal inputs stay on one side, or their twins would give the answer away."""
-    matrix = read_columns(X, np.ones(len(X), bool)).matrix
-    groups = row_hashes(matrix)
-    if len(np.unique(groups)) < _FEWEST_DISTINCT_ROWS:
+def _held_out_rows(data: Sample, seed: int) -> Array | None:
+    """Whole groups, the latest rows, or else random rows together with their twins in X."""
+    count = len(data.y)
+    groups = row_hashes(read_columns(data.X, np.ones(count, bool)).matrix)
+    if data.groups is None and data.times is None:
+        is_enough = len(np.unique(groups)) >= _FEWEST_DISTINCT_ROWS
+    else:
+        groups = pd.factorize(data.times if data.groups is None else data.groups)[0]
+        is_enough = count >= _FEWEST_DISTINCT_ROWS and groups.max() + 1 >= _FEWEST_GROUPS
+    if not is_enough:
         return None
-    _, test = split_rows(groups, _HELD_OUT_SHARE, np.random.default_rng(seed))
-    return np.isin(np.arange(len(X)), test)
+    if data.times is not None:
+        test = latest_rows(groups, _HELD_OUT_SHARE)
+    else:
+        _, test = split_rows(groups, _HELD_OUT_SHARE, np.random.default_rng(seed))
+    held_out = np.isin(np.arange(count), test)
+    # The search itself validates on groups or on later rows, so it must be left two of them.
+    return held_out if len(np.unique(groups[~held_out])) > 1 else None

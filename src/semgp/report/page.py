@@ -3,6 +3,7 @@
 import html
 import io
 import re
+import warnings
 from collections.abc import Callable
 from functools import partial
 from typing import Any
@@ -18,16 +19,23 @@ import semgp
 from semgp import plots
 from semgp.errors import listed
 from semgp.export import latex
+from semgp.expr.numbers import spell
 from semgp.model.columns import Column
 from semgp.model.inspection import importance
 from semgp.model.model import Model
+from semgp.model.notation import Notation
 from semgp.model.record import describe_size
+from semgp.model.summary import LARGEST_TERM, factor_text, summarize, term_text
+from semgp.model.terms import Term
+from semgp.plots.terms import MOST_COLUMNS
 from semgp.report import terminal
-from semgp.report.assessment import Assessment, confusion
+from semgp.report.assessment import NO_ASSESSMENT, Assessment, confusion
+from semgp.report.sample import Sample
 
 Draw = Callable[..., Any]
 
-_MOST_EFFECTS = 6
+_MOST_EFFECTS, _MOST_TERMS = 6, 48
+_FIGURE_INCHES, _INCHES_A_LINE = (4, 2.9), 0.13
 _STYLE: Any = {
     "svg.fonttype": "none",
     "svg.hashsalt": "semgp",
@@ -39,29 +47,67 @@ _STYLE: Any = {
 
 def report_page(
     model: Model,
-    X: pd.DataFrame,
-    y: pd.Series,
+    data: Sample,
     history: pd.DataFrame,
     training: dict[str, float],
     assessment: Assessment | None,
     notes: list[str],
 ) -> str:
-    shares = importance(model, X)
+    X, y, summary = data.X, data.y, summarize(model, model.terms)
+    shares, plotted = importance(model, X), _plottable_terms(model)
     effects = (partial(plots.plot_effect, model, X, name) for name in list(shares)[:_MOST_EFFECTS])
+    drawings = _chance_drawings(assessment) | _drawings(model, X, y, history)
     return _template().render(
         model=model,
-        equations=_typeset(model) if model.size <= latex.MAX_SIZE else [],
-        rows=len(y),
+        summary=summary,
+        equations=_typeset(model) if not summary and model.size <= latex.MAX_SIZE else [],
+        top_importance=max(term.importance or 0 for term in model.terms),
+        term_figures=_term_figures(model, X, plotted[:_MOST_TERMS]),
+        plottable_terms=len(plotted),
+        outlines=terminal.outlines(model.front_rows()) if model.front else [],
+        data=data,
+        no_assessment=NO_ASSESSMENT,
         training=training,
         assessment=assessment,
         confusion=confusion(assessment) if assessment and model.classes else None,
         notes=notes,
         shares=shares,
         columns={column.name: column for column in model.columns},
-        figures={title: _svg(draw) for title, draw in _drawings(model, X, y, history).items()},
+        figures={title: _svg(draw) for title, draw in drawings.items()},
         effects=list(map(_svg, effects)),
         version=semgp.__version__,
     )
+
+
+def _plottable_terms(model: Model) -> list[Term]:
+    """None for a formula that is no sum, which the plots of its variables show as well."""
+    terms = model.terms
+    if len(terms) < 2:
+        return []
+    small = (term for term in terms if term.size <= LARGEST_TERM)
+    return [term for term in small if 0 < len(term.graph.columns) <= MOST_COLUMNS]
+
+
+def _term_figures(model: Model, X: pd.DataFrame, terms: list[Term]) -> list[tuple[str, Markup]]:
+    """A caption and a drawing for each term."""
+    notation = Notation(model)
+    return [
+        (term_text(term, notation), _svg(partial(plots.plot_term, model, X, term)))
+        for term in terms
+    ]
+
+
+def _chance_drawings(assessment: Assessment | None) -> dict[str, Draw]:
+    if assessment is None or not assessment.model.classes:
+        return {}
+    (X, y, weights, *_), event = assessment.rows, assessment.metrics.event
+    if not (y == event).any():
+        return {}
+    draw = {"Calibration": plots.plot_calibration, "Lift": plots.plot_lift}
+    return {
+        f"{name}, on held-out rows": partial(plot, assessment.model, X, y, event, weights)
+        for name, plot in draw.items()
+    }
 
 
 def _drawings(
@@ -87,6 +133,7 @@ def _template() -> jinja2.Template:
     )
     environment.filters |= {"label": terminal.label, "number": terminal.number}
     environment.filters |= {"size": describe_size, "seen": _seen, "literal": repr}
+    environment.filters |= {"spell": spell, "factor": factor_text}
     return environment.get_template("page.html")
 
 
@@ -110,10 +157,13 @@ def _typeset(model: Model) -> list[Markup]:
 
 
 def _svg(draw: Draw) -> Markup:
-    with matplotlib.rc_context(_STYLE):
-        figure, text = Figure(figsize=(4, 2.9)), io.StringIO()
-        figure.subplots_adjust(left=0.19, right=0.97, bottom=0.24, top=0.94)
-        draw(ax=figure.add_subplot())
+    with matplotlib.rc_context(_STYLE), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph")  # The browser draws the text, in its own fonts.
+        figure, text = Figure(_FIGURE_INCHES, layout="constrained"), io.StringIO()
+        ax = draw(ax=figure.add_subplot())
+        # Many categories make a figure taller, and not its labels smaller.
+        lines = sum(1.3 + label.get_text().count("\n") for label in ax.get_yticklabels())
+        figure.set_figheight(max(_FIGURE_INCHES[1], 0.5 + _INCHES_A_LINE * lines))
         no_metadata = dict.fromkeys(("Creator", "Date", "Format", "Type"))
         figure.savefig(text, format="svg", metadata=no_metadata)
     svg = text.getvalue()
