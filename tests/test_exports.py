@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import runners
+import sums
 import sympy
 from naive import ARITHMETIC
 
@@ -144,6 +145,13 @@ def test_links_and_output_ranges(runner, tmp_path):
     rows = [[1, 1.5], [3, 1], [-9, 0], [np.nan, 0], [900, 0]]
     frame = pd.DataFrame(rows[:-1] if runner is runners.excel else rows, columns=NAMES[:2])
     agree(runner, models, frame, tmp_path)
+
+
+@pytest.mark.parametrize("runner", RUNNERS)
+def test_a_sum_of_terms_with_an_exposure(runner, tmp_path):
+    formula = apply(Op.ADD, sums.SUM, apply(Op.LOG, sums.YEARS))
+    model = sums.model_of(formula, link="log", output_range=(0.2, 2))
+    agree(runner, [model], sums.rows(30).reset_index(drop=True), tmp_path)
 
 
 @pytest.mark.parametrize("runner", RUNNERS)

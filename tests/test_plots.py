@@ -33,7 +33,8 @@ def test_levels_that_a_term_treats_alike_share_a_curve_or_a_bar():
     assert sorted(line.get_ydata().max() for line in curves) == pytest.approx([0, 0.0231 * 47])
     ax = drawn(plots.plot_term, model_of(SUM), X, 4)
     assert [bar.get_width() for bar in ax.patches] == [0.2, 0]
-    assert ax.get_yticklabels()[0].get_text() == f"c ({(X.region == 'c').mean():.0%})"
+    assert ax.texts[0].get_text() == "region: c"
+    assert ax.get_yticklabels()[0].get_text() == f"{(X.region == 'c').mean():.0%}"
 
 
 def test_terms_of_gaps_and_of_two_or_three_numbers():

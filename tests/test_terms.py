@@ -179,4 +179,4 @@ def test_show_prints_the_summary_and_a_short_front_without_pandas(tmp_path):
     )
     out = subprocess.check_output([sys.executable, "-c", script], cwd=tmp_path, text=True)
     assert out.startswith(model.summary())
-    assert out.endswith("7 terms, adding sold\n")
+    assert out.endswith("6 terms, adding sold\n")

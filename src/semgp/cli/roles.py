@@ -76,7 +76,9 @@ class Roles(NamedTuple):
 
 def notes_on_subjects(cells: pd.DataFrame) -> list[str]:
     """A note on the first column that seems to tell whose each row is, if several are one's."""
-    repeats_at_once = (cells.iloc[:1].to_numpy() == cells.iloc[1:2].to_numpy()).any(axis=0)
+    # Only a name or a repeat in the first two rows earns a look, which keeps wide tables quick.
+    first_rows = cells.iloc[:2].to_numpy().astype(str)
+    repeats_at_once = (first_rows[:1] == first_rows[1:]).any(axis=0)
     for name, repeats in zip(cells.columns, repeats_at_once, strict=True):
         is_named = bool(_SUBJECT_WORDS.search(name))
         if (is_named or repeats) and _holds_subjects(cells[name], is_named):

@@ -41,7 +41,8 @@ def written_out(graph: Graph, columns: Sequence[Column]) -> list[str]:
 def spelled_nodes(graph: Graph, columns: Sequence[Column]) -> dict[int, str]:
     """The text of category tests and dates, which the graph holds as mere numbers."""
     places = np.flatnonzero(graph.nodes["op"] == Op.VARIABLE).tolist()
-    spelled = {place: value_text(columns[graph.nodes["left"][place]]) for place in places}
+    read = {place: columns[graph.nodes["left"][place]] for place in places}
+    spelled = {place: value_text(column) for place, column in read.items() if column.kind == "date"}
     tests = graph.category_tests.items()
     return spelled | {place: condition_text(columns[k], [code]) for place, (k, code) in tests}
 

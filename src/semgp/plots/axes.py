@@ -31,9 +31,14 @@ def axes_for(ax: Axes | None) -> Axes:
 def labelled(ax: Axes, x: str, y: str, legend: bool = False) -> Axes:
     ax.set_xlabel(x, parse_math=False)
     ax.set_ylabel(y, parse_math=False)
-    for text in ax.legend(frameon=False, fontsize="small").get_texts() if legend else ():
-        text.set_parse_math(False)
+    if legend:
+        add_legend(ax)
     return ax
+
+
+def add_legend(ax: Axes, **placement: Any) -> None:
+    for text in ax.legend(frameon=False, fontsize="small", **placement).get_texts():
+        text.set_parse_math(False)
 
 
 def label_rows(ax: Axes, labels: Sequence[str]) -> None:

@@ -18,11 +18,19 @@ from semgp.model.links import LINKS, LOG
 from semgp.model.model import Model
 from semgp.model.notation import date_text
 from semgp.model.terms import Term
-from semgp.plots.axes import axes_for, label_rows, labelled, model_of, positions, shortened
+from semgp.plots.axes import (
+    add_legend,
+    axes_for,
+    label_rows,
+    labelled,
+    model_of,
+    positions,
+    shortened,
+)
 
 MOST_COLUMNS = 3
 _MOST_ROWS, _MOST_DOTS, _PROBED_ROWS = 5_000, 250, 200
-_MOST_BARS, _MOST_CURVES = 16, 6
+_MOST_BARS, _MOST_CURVES = 8, 6
 _CURVE_POINTS, _MAP_POINTS, _HISTOGRAM_BINS = 200, 40, 30
 
 
@@ -54,6 +62,9 @@ class _Surface:
         with np.errstate(over="ignore"):
             outputs = np.exp(outputs) if self.is_factor else outputs
         return np.where(np.isfinite(outputs), outputs, np.nan)
+
+    def name(self, case: Sequence[_State]) -> str:
+        return "\n".join(f"{shortened(self.columns[x.column].name)}: {x.label}" for x in case)
 
     def span(self, k: int, points: int) -> Array:
         return np.linspace(self.columns[k].low, self.columns[k].high, points)
@@ -141,12 +152,19 @@ def _bars(ax: Axes, surface: _Surface, states: Sequence[Sequence[_State]]) -> Ax
     values = np.array([surface.at({x.column: x.value for x in case}) for case in cases])
     shown = sorted(np.argsort(-shares, kind="stable")[:_MOST_BARS], key=lambda k: -values[k])
     origin = float(surface.is_factor)
-    ax.barh(range(len(shown)), values[shown] - origin, 0.55, left=origin)
-    ax.axvline(origin, color="0.5", linewidth=0.8)
-    ax.locator_params(axis="x", nbins=4)
-    label_rows(ax, ["\n".join(x.label for x in cases[k]) + f" ({shares[k]:.0%})" for k in shown])
-    names = "\n".join(shortened(surface.columns[each[0].column].name) for each in states)
-    return labelled(ax, surface.quantity, f"{names} (share of rows)")
+    ax.barh(range(len(shown)), values[shown] - origin, 0.3, left=origin)
+    ax.plot(values[shown], range(len(shown)), "o", markersize=4)  # A bar may have no length.
+    ax.axvline(origin, color="0.8", linewidth=0.8, zorder=0)
+    ax.use_sticky_edges = False
+    ax.locator_params(axis="x", nbins=5)
+    label_rows(ax, ["<1%" if 0 < shares[k] < 0.01 else f"{shares[k]:.0%}" for k in shown])
+    # Above their bars, long labels take no width from the plot.
+    style: dict[str, Any] = {"fontsize": "small", "va": "bottom", "parse_math": False}
+    for height, k in enumerate(shown):
+        label = "; ".join(x.label for x in cases[k]) if len(states) > 2 else surface.name(cases[k])
+        ax.text(0.06, height - 0.18, label, transform=ax.get_yaxis_transform(), **style)
+    ax.set_ylim(top=-0.9)
+    return labelled(ax, surface.quantity, "share of rows")
 
 
 def _curves(ax: Axes, surface: _Surface, k: int, others: Sequence[Sequence[_State]]) -> Axes:
@@ -154,10 +172,9 @@ def _curves(ax: Axes, surface: _Surface, k: int, others: Sequence[Sequence[_Stat
     curves: dict[bytes, tuple[Array, list[str]]] = {}
     for case in itertools.product(*others):
         curve = surface.at({k: values} | {x.column: x.value for x in case}) + 0.0
-        label = "; ".join(f"{shortened(surface.columns[x.column].name)}: {x.label}" for x in case)
-        curves.setdefault(curve.tobytes(), (curve, []))[1].append(label)
+        curves.setdefault(curve.tobytes(), (curve, []))[1].append(surface.name(case))
     for curve, labels in sorted(curves.values(), key=lambda x: len(x[1]))[:_MOST_CURVES]:
-        label = labels[0].replace("; ", "\n") if len(labels) == 1 else f"{len(labels)} other cases"
+        label = labels[0] if len(labels) == 1 else f"{len(labels)} other cases"
         ax.plot(positions(ax.xaxis, column, values), curve, label=f" {label}".replace("\n", "\n "))
     counts, edges = np.histogram(surface.rows[:, k], _HISTOGRAM_BINS, (column.low, column.high))
     heights, edges = 0.3 * counts / max(counts.max(), 1), positions(ax.xaxis, column, edges)
@@ -166,7 +183,9 @@ def _curves(ax: Axes, surface: _Surface, k: int, others: Sequence[Sequence[_Stat
     ax.fill_between(edges, np.r_[heights, 0], transform=ax.get_xaxis_transform(), **style)
     if column.kind == "number":
         ax.locator_params(axis="x", nbins=5)
-    return labelled(ax, column.name, surface.quantity, legend=bool(others))
+    if others:
+        add_legend(ax, loc="lower left", bbox_to_anchor=(0, 1), borderaxespad=0)
+    return labelled(ax, column.name, surface.quantity)
 
 
 def _heat_map(ax: Axes, surface: _Surface, across: int, up: int) -> Axes:

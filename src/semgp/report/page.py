@@ -22,6 +22,7 @@ from semgp.export import latex
 from semgp.expr.numbers import spell
 from semgp.model.columns import Column
 from semgp.model.inspection import importance
+from semgp.model.links import LOG
 from semgp.model.model import Model
 from semgp.model.notation import Notation
 from semgp.model.record import describe_size
@@ -35,7 +36,7 @@ from semgp.report.sample import Sample
 Draw = Callable[..., Any]
 
 _MOST_EFFECTS, _MOST_TERMS = 6, 48
-_FIGURE_INCHES, _INCHES_A_LINE = (4, 2.9), 0.13
+_FIGURE_INCHES, _INCHES_A_LABEL = (4, 2.9), 0.17
 _STYLE: Any = {
     "svg.fonttype": "none",
     "svg.hashsalt": "semgp",
@@ -90,9 +91,9 @@ def _plottable_terms(model: Model) -> list[Term]:
 
 def _term_figures(model: Model, X: pd.DataFrame, terms: list[Term]) -> list[tuple[str, Markup]]:
     """A caption and a drawing for each term."""
-    notation = Notation(model)
+    notation, caption = Notation(model), "exp({})" if model.link == LOG else "{}"
     return [
-        (term_text(term, notation), _svg(partial(plots.plot_term, model, X, term)))
+        (caption.format(term_text(term, notation)), _svg(partial(plots.plot_term, model, X, term)))
         for term in terms
     ]
 
@@ -162,8 +163,7 @@ def _svg(draw: Draw) -> Markup:
         figure, text = Figure(_FIGURE_INCHES, layout="constrained"), io.StringIO()
         ax = draw(ax=figure.add_subplot())
         # Many categories make a figure taller, and not its labels smaller.
-        lines = sum(1.3 + label.get_text().count("\n") for label in ax.get_yticklabels())
-        figure.set_figheight(max(_FIGURE_INCHES[1], 0.5 + _INCHES_A_LINE * lines))
+        figure.set_figheight(max(_FIGURE_INCHES[1], 0.5 + _INCHES_A_LABEL * len(ax.get_yticks())))
         no_metadata = dict.fromkeys(("Creator", "Date", "Format", "Type"))
         figure.savefig(text, format="svg", metadata=no_metadata)
     svg = text.getvalue()
