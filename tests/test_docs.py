@@ -50,7 +50,7 @@ def test_examples(name, expected, capsys):
 def test_the_demo(capsys):
     with pytest.raises(SystemExit, match="0"):
         runpy.run_path(str(ROOT / "examples" / "demo.py"))
-    assert "progression = " in capsys.readouterr().out
+    assert "progression =" in capsys.readouterr().out
 
 
 def test_the_example_pla(cli):

@@ -8,6 +8,7 @@ import signal
 import subprocess
 import sys
 import time
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -103,7 +104,7 @@ def test_a_long_table_is_left_as_soon_as_time_is_up_and_the_score_is_true(kind, 
     assert search.model_.scores["train_rmse"] == pytest.approx(error)
 
 
-@pytest.mark.parametrize("kind", [SemanticClassifier, GSGPClassifier])
+@pytest.mark.parametrize("kind", [partial(SemanticClassifier, form="free"), GSGPClassifier])
 def test_classes_left_when_time_is_up_get_their_plain_odds(kind, data, clock):
     labels = np.arange(300) % 5
     with pytest.warns(DataWarning, match="no time to search for 4 of the classes"):

@@ -11,9 +11,9 @@ import semgp
 from semgp import InputError, Model, UndefinedWarning
 from semgp.expr.graph import Graph, apply, variable
 from semgp.expr.operators import Op
-from semgp.model.classes import probabilities
 from semgp.model.columns import Column
 from semgp.model.estimates import Estimates, Noise
+from semgp.model.links import invert
 
 NAMES = ["N", "E", "I", "lambda", "a b", "a_b", "größe", 'x"); --']
 
@@ -138,10 +138,10 @@ def test_chances_are_normalised_logistics_at_any_magnitude(formulas):
     scores = rng.normal(size=(60, formulas)) * np.tile([1, 30, 1e3], 20)[:, None]
     scores[:20] -= 2000
     logs = log_expit(np.hstack([-scores, scores]) if formulas == 1 else scores)
-    np.testing.assert_allclose(probabilities(scores), softmax(logs, axis=1), 1e-11, 1e-300)
+    np.testing.assert_allclose(invert("logit", scores), softmax(logs, axis=1), 1e-11, 1e-300)
     scores[0, -1] = np.nan
-    assert np.isnan(probabilities(scores)).sum() == logs.shape[1]
-    assert probabilities(scores[:0]).shape == (0, logs.shape[1])
+    assert np.isnan(invert("logit", scores)).sum() == logs.shape[1]
+    assert invert("logit", scores[:0]).shape == (0, logs.shape[1])
 
 
 def test_the_front_table_has_each_members_scores_and_one_chosen_row(model):

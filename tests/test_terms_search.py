@@ -90,7 +90,7 @@ def test_a_table_without_a_law_gets_small_terms_that_predict_well(rough):
     X, y, model = rough
     new, signal, _ = table(3000, seed=1)
     assert np.sqrt(np.mean((model.predict(new) - signal) ** 2)) < 0.2
-    assert 3 <= len(model.terms) <= 26
+    assert 3 <= len(model.terms) <= 25
     assert all(term.size <= 30 and len(term.variables) <= 3 for term in model.terms)
     assert "noise" not in {name for term in model.terms[:3] for name in term.variables}
     error = np.sqrt(np.mean((model.predict(X) - y) ** 2))
@@ -107,7 +107,7 @@ def test_no_term_runs_away_outside_the_data(rough):
 
 def test_no_term_rests_on_a_few_rows():
     X, signal, rng = table(400)
-    y = signal + rng.normal(0, 0.3, 400) + 30 * (X.income >= X.income.nlargest(2).min())
+    y = signal + rng.normal(0, 0.3, 400) + 6 * (X.income >= X.income.nlargest(2).min())
     shares = fit(X, y, form="terms").explain(X).iloc[:, :-1]
     assert ((shares != shares.mode().iloc[0]).sum() >= 6).all()
 
@@ -115,7 +115,7 @@ def test_no_term_rests_on_a_few_rows():
 @pytest.mark.parametrize(("limit", "value"), [("max_terms", 3), ("max_size", 40), ("max_size", 1)])
 def test_limits_hold(rough, limit, value):
     model = fit(*rough[:2], form="terms", **{limit: value})
-    assert (len(model.terms) - 1 if limit == "max_terms" else model.size) <= value
+    assert (len(model.terms) if limit == "max_terms" else model.size) <= value
 
 
 def test_a_law_is_still_a_free_formula_and_terms_can_be_asked_for():

@@ -25,11 +25,13 @@ from semgp.estimators.one_against_rest import search_each_class
 from semgp.estimators.run import Formula, Found, Run, Target, TestRows
 from semgp.fitting.losses import LossKind
 from semgp.model.model import Model
+from semgp.model.terms import importances_of
 from semgp.progress import progress_bar
 from semgp.search.budget import Budget
 
 _NEUTRAL = ("n_jobs", "verbose", "warm_start", "checkpoint")  # These change no model.
 _LENGTH = ("generations", "effort", "max_time")  # These may change when a run is resumed.
+_IMPORTANCE_ROWS = 4096
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
@@ -122,10 +124,22 @@ class FormulaEstimator(BaseEstimator):  # type: ignore[misc]
         settings |= {"estimator": type(self).__name__, "random_state": run.seed}
         shared = data.columns, data.target_name, data.by_name, tuple(_plain(data.classes))
 
+        rows = slice(_IMPORTANCE_ROWS)
+        sample = data.matrix[data.rows.places[rows]], data.rows.weights[rows]
+
         def wrap(formula: Formula, front: tuple[Model, ...] = ()) -> Model:
-            uncertainty: dict[str, Any] = {"estimates": formula.estimates, "noise": formula.noise}
-            uncertainty |= {"link": formula.link}
-            return Model(formula.graph, *shared, formula.scores, settings, front, **uncertainty)
+            return Model(
+                formula.graph,
+                *shared,
+                formula.scores,
+                settings,
+                front,
+                link=formula.link,
+                output_range=formula.output_range,
+                estimates=formula.estimates,
+                noise=formula.noise,
+                importances=importances_of(formula.graph, *sample),
+            )
 
         self.model_ = wrap(found.chosen, tuple(map(wrap, found.front)))
         self.history_, self.notes_ = found.history, data.notes

@@ -10,14 +10,16 @@ from semgp.expr.graph import Graph, apply, constant, variable
 from semgp.expr.operators import Op
 from semgp.fitting.losses import LossKind, relinked
 from semgp.model.estimates import Estimates, Noise
+from semgp.model.links import link_size
 from semgp.select.judge import Member
+
+_EXPOSURE_NODES = 3  # + log(exposure)
 
 
 def added_nodes(request: Request) -> int:
     """How many nodes the loss's link, the exposure and the output range add to a formula."""
-    is_log = request.evidence.problem.family.link == "log"
-    ends = sum(map(math.isfinite, request.output_range or ()))
-    return is_log + 3 * (request.exposure is not None) + 2 * ends
+    wrapper = link_size(request.evidence.problem.family.link, request.output_range)
+    return wrapper + _EXPOSURE_NODES * (request.exposure is not None)
 
 
 def formula_of(member: Member, request: Request) -> Formula:

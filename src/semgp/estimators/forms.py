@@ -34,6 +34,7 @@ class Forms:
     given: Sequence[Sequence[Expr]]
     features: Sequence[Expr]
     max_terms: int
+    """Besides the constant."""
     max_size: int | None
     """The user's own limit, less the nodes that delivery adds."""
     may_take_logs: bool

@@ -51,7 +51,7 @@ _LOSSES = {"auto": LossKind.SQUARED, "relative": LossKind.GAMMA} | {
 class _SteeredMethod(FormulaEstimator):
     _rules: ClassVar[dict[str, Rule]] = {
         "form": one_of("auto", "terms", "free"),
-        "max_terms": whole(1, 100),
+        "max_terms": whole(2, 100),
         "max_size": whole(1, MAX_SIZE) | NONE,
         "operators": TEXTS,
         "effort": POSITIVE,
@@ -115,7 +115,7 @@ class _SteeredMethod(FormulaEstimator):
                 starting_formulas(x, data, problem, operators, free.max_size) for x in texts or ()
             ],
             features=data.features,
-            max_terms=int(self.max_terms),
+            max_terms=int(self.max_terms) - 1,
             max_size=room,
             may_take_logs=is_auto
             and Op.EXP in operators
@@ -148,7 +148,7 @@ class SemanticRegressor(Regressor, _SteeredMethod):
         "free" is any formula, "terms" a sum of small bounded terms, and "auto" a free formula
         if a short one, or a law, explains the data as well as the terms do.
     max_terms, max_size
-        The most terms besides the constant, and the most nodes. With no `max_size`, a free
+        The most terms, of which the constant is one, and the most nodes. With no `max_size`, a free
         formula has at most 100 nodes.
     operators
         What a formula may use besides + - *, as a list or one string: any of / ^ square sqrt

@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 
 from semgp.model.columns import Matrix
-from semgp.model.links import LOGIT, invert
 
 
 def scored_classes(classes: Sequence[Any]) -> Sequence[Any]:
@@ -19,8 +18,3 @@ def by_class(scores: Matrix) -> Matrix:
     if scores.ndim == 2 and scores.shape[1] > 1:
         return scores
     return np.stack([-scores.ravel(), scores.ravel()]).T
-
-
-def probabilities(scores: Matrix) -> Matrix:
-    """Each class's chance from its log odds against the rest, scaled so that they sum to 1."""
-    return invert(LOGIT, scores)

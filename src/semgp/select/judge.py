@@ -55,6 +55,7 @@ class Member(NamedTuple):
     covariance: Array = np.empty((0, 0))
     scatter: tuple[float, float, float] | None = None
     """The noise's spread, power and offset."""
+    is_standard: bool = False
     is_short: bool = False
     """Whether a reader can take it in at a glance, or knows its form."""
     unexplained: float = 1.0
@@ -130,6 +131,7 @@ class Judge:
             curve.values,
             covariance=verdict.inverse_gram * (variance / rule.observations),
             scatter=(math.sqrt(variance) * self._unit_spread, noise.power, noise.offset),
+            is_standard=verdict.is_standard,
             is_short=verdict.is_standard or verdict.description.structure <= _SHORT_STRUCTURE,
             unexplained=verdict.description.loss / rule.baseline,
         )

@@ -73,7 +73,7 @@ def named_curves(rule: Rule) -> Iterator[Curve]:
 
 def _started(text: str, column: int, starts: dict[str, Array], rule: Rule) -> Curve:
     """The form at the best that it reaches from its most promising starts."""
-    curve, letters = _template(text)
+    curve, letters = _template(text if starts[_ORIGIN].any() else text.replace("(x - o)", "x"))
     nodes = curve.nodes.copy()
     nodes["left"][nodes["op"] == Op.VARIABLE.value] = column
     curve, place = curve._replace(nodes=nodes), (rule.problem, rule.box)
@@ -82,9 +82,7 @@ def _started(text: str, column: int, starts: dict[str, Array], rule: Rule) -> Cu
     values, losses = curve.fits_from(grid, *place, _SOLVING, held=nonlinear)
     promising = values[losses.argsort(kind="stable")[:_REFINED_STARTS]]
     values, losses = curve.fits_from(promising, *place, FROM_AFAR, held=_ORIGIN in letters)
-    started = curve.with_values(values[losses.argmin()])
-    is_at_zero = _ORIGIN in letters and not starts[_ORIGIN].any()
-    return started._replace(free=started.free[:-1]) if is_at_zero else started
+    return curve.with_values(values[losses.argmin()])
 
 
 @functools.cache

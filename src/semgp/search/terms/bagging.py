@@ -14,6 +14,7 @@ from semgp.search.terms.regression import Sum
 
 _PATIENCE = 12  # Steps without a gain on the unseen rows, after which a path ends.
 _LEAST_NATS = -2.0  # An average gains from terms that no single sum could afford.
+_CONVINCING = 1.2  # Standard errors.
 _SHRINKAGES = (1.0, 0.97, 0.93, 0.88, 0.8, 0.7, 0.6, 0.45, 0.3)
 
 
@@ -23,8 +24,9 @@ class Path(NamedTuple):
     sums: list[tuple[Sum, ...]]
     outputs: list[Array]
     """For each step, outputs[class, row]."""
+    seen: Array
     unseen: Array
-    """Whether each row is one to validate on."""
+    """For each row, the share of it that is fitted on, and the share that is validated on."""
 
     def at(self, step: int) -> int:
         return min(step, len(self.sums) - 1)
@@ -45,7 +47,7 @@ def grow_path(
     own = [x.with_labels(x.target, x.weights * seen) for x in problems]
     count = observations * problems[0].mean(seen)
     fit = JointFit(factors, own, count, most_terms, rng, axis_share)
-    path, losses = Path([], [], unseen), list[float]()
+    path, losses = Path([], [], seen, unseen), list[float]()
     fit.settle(rounds=2)
     while True:
         path.sums.append(fit.sums)
@@ -64,10 +66,19 @@ class Bag:
         self.problems, self.paths = problems, paths
         self._visits = np.sum([path.unseen for path in paths], axis=0)
         self._levels = np.array(levels_of(problems))[:, None]
-        losses = [self._loss_of_many(step) for step in range(max(len(x.sums) for x in paths))]
-        self.step = int(np.argmin(losses))
+        self.losses = [self._loss_of_many(k) for k in range(max(len(x.sums) for x in paths))]
+        self.step = int(np.argmin(self.losses))
         shrunk = [self.loss(self._shrunk(self._left_out(self.step), x)) for x in _SHRINKAGES]
         self.shrinkage = _SHRINKAGES[int(np.argmin(shrunk))]
+        self.least_loss = self.losses[self.step] + min(shrunk) - shrunk[0]
+
+    def beats_the_constant(self, observations: float) -> bool:
+        """By more than picking the best of many steps would by chance."""
+        before, after = (losses_at(self.left_out(k), self.problems) for k in (0, self.step))
+        gains, problem = (before - after) * (self._visits > 0), self.problems[0]
+        gains /= np.abs(gains).max() or 1
+        error = math.sqrt(problem.mean((gains - problem.mean(gains)) ** 2) / observations)
+        return problem.mean(gains) > _CONVINCING * error
 
     def loss(self, outputs: Array, problems: Sequence[Problem] = ()) -> float:
         """Over the rows that were validated on."""

@@ -55,10 +55,13 @@ class JointFit:
     def sums(self) -> tuple[Sum, ...]:
         return tuple(each.sum for each in self.regressions)
 
-    def refit(self, place: int) -> float:
-        """Take one Newton step for a sum, and return the loss that a nat is worth."""
+    def refit(self, place: int, ridge: float | None = None) -> float:
+        """Take one Newton step for a sum, and return the loss that a nat is worth.
+
+        A given `ridge` is a share of the rows' total weight.
+        """
         problem, regression = self.problems[place], self.regressions[place]
-        if self._aimed and problem.is_least_squares:
+        if self._aimed and problem.is_least_squares and ridge is None:
             squares = problem.mean((problem.target - regression.outputs) ** 2)
             return self._set_ridge(regression, squares)
         others = np.delete(self.outputs, place, axis=0)
@@ -69,14 +72,15 @@ class JointFit:
         if problem.family.link != "identity":  # Stiffer rows have the same fixed point.
             stiffening = np.maximum(np.abs(goals - outputs) / _LONGEST_STEP, 1)
             weights, goals = weights * stiffening, outputs + (goals - outputs) / stiffening
+        regression.ridge = regression.ridge if ridge is None else ridge * float(weights.sum())
         regression.aim_at(weights, goals + offset)
         self._aimed = True
         return nat
 
-    def settle(self, rounds: int) -> None:
+    def settle(self, rounds: int, ridge: float | None = None) -> None:
         for _ in range(rounds):
             for place in range(len(self.problems)):
-                self.refit(place)
+                self.refit(place, ridge)
 
     def grow(self, least_nats: float, most_terms: int) -> bool:
         """Add to each sum its best term, if that gains enough. Return whether any did."""

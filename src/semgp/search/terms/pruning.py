@@ -8,7 +8,7 @@ from semgp.search.terms.fitting import JointFit
 from semgp.search.terms.growth import parents_in
 from semgp.search.terms.regression import Sum
 
-_LEAST_NATS = 0.0
+_LEAST_NATS = 0.15  # Little, as the goal holds little noise. It keeps out terms that do nothing.
 _SPARE_TERMS = 0.2  # As a share of the limit. Growing past it and pruning back undoes early slips.
 _SWEEPS = 2
 

@@ -1,5 +1,6 @@
 """A sum of terms, fitted by weighted ridge regression as terms come and go."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -54,10 +55,14 @@ class TermRegression:
         self._weights, self._goals = weights, goals
         self._update(first=0)
 
+    def hold(self, terms: Sequence[Term]) -> None:
+        """Take many terms at once, before any problem is aimed at."""
+        for term in terms:
+            self._append(term, self.factors.values(term))
+        self._solution[0, 1:] = 0
+
     def add(self, term: Term, values: Array) -> None:
-        self._design[:, len(self.terms)] = values
-        self.terms.append(term)
-        self._signs.append(self.factors.sign(term))
+        self._append(term, values)
         self._update(first=len(self.terms) - 1)
 
     def remove(self, place: int) -> None:
@@ -78,6 +83,11 @@ class TermRegression:
         harms: Array = self.coefficients**2 / np.square(inverse).sum(axis=0).clip(1e-300)
         harms[0] = np.inf
         return harms
+
+    def _append(self, term: Term, values: Array) -> None:
+        self._design[:, len(self.terms)] = values
+        self.terms.append(term)
+        self._signs.append(self.factors.sign(term))
 
     def _update(self, first: int) -> None:
         """Solve, with the Gram matrix worked out from the term `first` on."""

@@ -21,6 +21,7 @@ from semgp.search.budget import Budget
 from semgp.search.terms.bagging import Bag, Path, grow_path
 from semgp.search.terms.factors import Factors, axes_of
 from semgp.search.terms.fitting import JointFit, means_of
+from semgp.search.terms.linear import with_linear_part
 from semgp.search.terms.pruning import fit_terms, room_for, shrinking
 from semgp.search.terms.regression import Sum
 from semgp.search.terms.writing import written
@@ -92,6 +93,13 @@ class TermsSearch:
         first, rest = (given, []) if given else (folds[:_FOLDS], folds[_FOLDS:])
         problems, paths = self._better_link(first)
         bag = Bag(problems, [*paths, *self._paths(problems, rest, len(first))])
+        observations = self._sample.observations
+        if not given and not self._budget.spent():
+            bag = with_linear_part(bag, self._factors, observations, self._team)
+        if not bag.beats_the_constant(observations):
+            bag = Bag(
+                problems, [x._replace(sums=x.sums[:1], outputs=x.outputs[:1]) for x in bag.paths]
+            )
         # The user's own splits may leave out the very rows that matter most, such as the latest.
         paths = (self._paths(problems, folds, len(first)) if given else None) or list(bag.paths)
         fit, spread = self._pruned(bag, paths)
