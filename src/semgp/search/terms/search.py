@@ -107,6 +107,8 @@ class TermsSearch:
         def deliver(sums: Sequence[Sum], step: int) -> Sums:
             expressions = (written(x, self._factors, problems[0].weights, spread) for x in sums)
             corrections = bag.left_out(step) - bag.fitted(step, paths)
+            # A path lacks a fold, and half of what a fit gains on its own rows is lost on new ones.
+            corrections *= 1 if given else 1 - 1 / (2 * _FOLDS)
             return Sums(tuple(expressions), corrections[:, :VALIDATION_ROWS])
 
         stages = list(shrinking(fit))[::-1]
