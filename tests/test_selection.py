@@ -71,7 +71,7 @@ def test_the_length_is_the_textbook_one():
     variance = np.sum((a * np.exp(b * x) - y) ** 2) / 28
     slopes = np.array([a * np.exp(b * x), b * a * x * np.exp(b * x)])
     precision = np.linalg.slogdet(np.eye(2) + slopes @ slopes.T / (3 * variance))[1] / 2
-    structure = 6 * 1.5 + 0.5 + 2.5  # Six nodes, an exponential and a bend.
+    structure = 6 * 1.5 + 0.5 + 1 + 2.5  # Six nodes, an exponential, an effect and a bend.
     expected = 15 * math.log(variance) + 14 + precision + structure
     assert rule.rough_length(curve, is_standard=False) == pytest.approx(expected, abs=1e-3)
 
@@ -260,3 +260,38 @@ def test_every_member_of_every_kind_of_front_has_its_own_validation_score(data, 
         assert (scores.notna().all(), scores.is_unique, table.chosen.sum()) == (True, True, 1)
         figures.append(scores[table.chosen].item())
     assert len(set(figures)) == len(figures)
+
+
+@pytest.mark.parametrize("rows", [8, 12])
+@pytest.mark.parametrize("outlier", [0, 10])
+def test_the_huber_loss_finds_a_line_in_a_few_rows(rows, outlier):
+    x = np.arange(1.0, rows + 1)
+    y = 2 * x + 10 + 0.2 * normal(rows) + outlier * (x == 4)
+    assert fit(x[:, None], y, loss="huber").predict(x[:, None]) == pytest.approx(
+        2 * x + 10, abs=0.4
+    )
+
+
+def test_one_stray_row_gets_no_peak_of_its_own():
+    x = np.arange(4.0, 15)
+    assert fit(x[:, None], (0.345 * x + 4).round(2) + 4.2 * (x == 13)).size <= 5
+
+
+def test_a_factorial_experiment_gives_its_effects_and_interactions():
+    X = pd.DataFrame(2 * np.indices((2, 2, 2, 2)).reshape(4, 16).T - 1, columns=list("ABCD"))
+    truth = 70 + 11 * X.A + 5 * X.C + 7 * X.D - 9 * X.A * X.C + 8 * X.A * X.D
+    model = fit(X, truth + 3 * normal(16))
+    assert sorted("".join(term.variables) for term in model.terms) == [
+        "",
+        "A",
+        "AC",
+        "AD",
+        "C",
+        "D",
+    ]
+
+
+def test_a_fair_formula_of_the_users_beats_the_mean_on_six_rows():
+    t = pd.DataFrame({"t": [1, 2, 3, 4, 5, 7]})
+    model = fit(t, [8.5, 10.6, 18.5, 16.3, 15.9, 19.6], initial_formulas="20*(1 - exp(-0.5*t))")
+    assert "exp" in str(model)

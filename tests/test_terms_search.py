@@ -233,3 +233,9 @@ def test_an_average_merges_equal_terms_and_predicts_better(rough):
 def test_what_cannot_be_done_is_refused(rough, settings, words):
     with pytest.raises(InputError, match=words):
         fit(*rough[:2], **settings)
+
+
+def test_terms_do_not_shrink_a_clean_line_or_blur_a_constant():
+    x = np.arange(1.0, 13)[:, None]
+    assert fit(x, 2 * x[:, 0] + np.resize([0.2, -0.2], 12), form="terms").scores["train_rmse"] < 0.6
+    assert str(fit(x, np.full(12, 3.0), form="terms")) == "3"

@@ -7,8 +7,9 @@ from semgp.estimators.run import Formula
 from semgp.estimators.scoring import LENGTH, Scoring
 from semgp.expr.compose import stack, substitute
 from semgp.expr.graph import Graph, apply, constant, variable
+from semgp.expr.numbers import to_digits
 from semgp.expr.operators import Op
-from semgp.fitting.losses import LossKind, relinked
+from semgp.fitting.losses import LossKind
 from semgp.model.estimates import Estimates, Noise
 from semgp.model.links import link_size
 from semgp.select.judge import Member
@@ -39,7 +40,8 @@ def formula_of(member: Member, request: Request) -> Formula:
         expression = apply(*joint)
     elif expression.op is Op.CONSTANT and link != "logit":  # It needs no link or clamp round it.
         low, high = limits or (-math.inf, math.inf)
-        value = min(max(float(relinked(expression.value, link, "identity")), low), high)
+        value = expression.value if link == "identity" else to_digits(math.exp(expression.value), 7)
+        value = min(max(value, low), high)
         expression, link, limits = constant(value), "identity", None
     graph, scale = substitute(Graph.of(expression), features), request.loss_scale
     scoring = Scoring(LossKind(problem.loss))

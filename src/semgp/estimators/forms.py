@@ -71,7 +71,7 @@ class Forms:
     ) -> TermsFound:
         work = timed_work(run) or _TERMS_SHARE * self.free.work
         paths = _PATHS_A_MEMBER * self.n_models if self.n_models > 1 else 0
-        settings = TermsSettings(run.seed, work, self.max_terms, self.may_take_logs, paths)
+        settings = TermsSettings(work, self.max_terms, self.may_take_logs, paths)
         found = TermsSearch(
             settings, evidence, targets, self.features, smooth, run.budget, run.team
         ).run()
@@ -79,7 +79,12 @@ class Forms:
         room -= found.link != evidence.problem.family.link and len(targets) == 1  # For exp().
         constant, *rest = found.front
         fitting = [x for x in rest if all(tree_size(each, sizes) <= room for each in x.expressions)]
-        return found._replace(front=[constant, *fitting])
+        # An average may be as long as so many formulas.
+        average = found.average
+        is_short = average and all(
+            tree_size(x, sizes) <= room * self.n_models for x in average.expressions
+        )
+        return found._replace(front=[constant, *fitting], average=average if is_short else None)
 
     def _find_free(self, evidence: Evidence, run: Run) -> FreeFound:
         """Beside terms, it goes on only if a law shows. For terms alone, it proposes pieces."""
@@ -104,6 +109,9 @@ class Forms:
     def _better(self, free: Choice, terms: Choice, evidence: Evidence) -> Choice:
         if self.form == "terms":
             return terms
+        free = free._replace(
+            front=[x for x in free.front if len(x.constants) <= self.max_terms + 1]
+        )
         return (
             free_choice(free, terms.chosen, evidence, is_limited=self.max_size is not None) or terms
         )

@@ -149,7 +149,7 @@ class SemanticRegressor(Regressor, _SteeredMethod):
         if a short one, or a law, explains the data as well as the terms do.
     max_terms, max_size
         The most terms, of which the constant is one, and the most nodes. With no `max_size`, a free
-        formula has at most 100 nodes.
+        formula has at most 100 nodes. An average of `n_models` may be that many times as long.
     operators
         What a formula may use besides + - *, as a list or one string: any of / ^ square sqrt
         exp log tanh sin cos abs min max. None allows all.

@@ -8,6 +8,7 @@ from semgp.expr.graph import Expr, constant, tree_size
 from semgp.select.candidates import Candidates
 from semgp.select.fronts import front_through, pareto_front
 from semgp.select.judge import Judge, Member, Verdict
+from semgp.select.prices import GIVEN_PRICE
 
 _HOPELESS = 30.0  # In nats: more than simplifying a formula could save it.
 _SHORT = 12  # Nodes. So much of the search's front is shown even if a standard form outdoes it.
@@ -33,7 +34,7 @@ def choose(
 
     rule = judge.rule
     candidates = _contenders(candidates, judge, team) if by_rule else candidates
-    versions = [judged(each, is_standard=True) for each in candidates.given]
+    versions = [list(map(_as_given, judged(each, True))) for each in candidates.given]
     verdicts = [
         *(verdict for each in versions for verdict in each),
         *judged([constant(rule.problem.level), *candidates.standard], is_standard=True),
@@ -50,6 +51,11 @@ def choose(
     shown = [best, *given, *(verdict for verdict in others if verdict is not best)]
     chosen, *members = team.map(lambda verdict: judge.member(verdict, rule), shown)
     return Choice(chosen, _front(chosen, members[: len(given)], members[len(given) :]))
+
+
+def _as_given(verdict: Verdict) -> Verdict:
+    description = verdict.description._replace(structure=GIVEN_PRICE, coincidences=0)
+    return verdict._replace(description=description)
 
 
 def _contenders(candidates: Candidates, judge: Judge, team: Team) -> Candidates:

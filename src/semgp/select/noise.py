@@ -125,8 +125,10 @@ def likeliest_noise(
         [_Pilot(Curve.of(each), is_standard) for each in expressions]
         for expressions, is_standard in ((candidates.searched, False), (candidates.standard, True))
     ]
-    if family.threshold:  # Likelihoods under different thresholds cannot be compared.
-        pilot = _best_pilot([*groups[0], *groups[1]], current.rule(sample, box))
+    if family.threshold:
+        # Outliers may hide a trend until the threshold tightens, so the constant gets no start.
+        shaped = [x for group in groups for x in group if len(x.curve.nodes) > 1] or groups[0]
+        pilot = _best_pilot(shaped, current.rule(sample, box))
         *_, (_, noise) = _refinements(sample, box, pilot, current, may_grow=False)
         return noise
     # A pilot and its weights confirm each other, so several pairs get a start.

@@ -18,8 +18,13 @@ from semgp.select.reach import Straying
 NODE_PRICE, _LIKELY_SYMBOLS = 1.5, 4
 # Laws seldom put one function inside another, and formulas that fit noise mostly do.
 NESTING_PRICE = 2.0
-# A standard form is picked from a short list, or named by the user, and so costs only this share.
-STANDARD_SHARE = 0.55
+# A standard form is picked from a short list, and so costs only this share. A regression on several
+# columns is picked term by term, and a formula that the user gave is hardly picked at all.
+STANDARD_SHARE, REGRESSOR_PRICE, GIVEN_PRICE = 0.55, 1.3, 1.0
+# No effect at all is what a reader presumes first.
+EFFECT_PRICE = 1.0
+# For a constant that the rows leave open, as those of a peak on one row. It needs no digits.
+UNDETERMINED_PRICE = 6.0
 # A straight line is what a reader presumes, so any bend must first earn this.
 BEND_PRICE = 2.5
 # For each unit of an exponent beyond 2. A high power mostly stands in for an exponential.
@@ -36,6 +41,7 @@ _TOLERATED_EXCESS = 2.0
 # In a sum of terms: for a knot inside a column's range, and for each factor after the first.
 KNOT_PRICE, FACTOR_PRICE = 1.0, 2.0
 
+_POLYNOMIAL = [Op.CONSTANT, Op.VARIABLE, Op.ADD, Op.SUB, Op.NEG, Op.MUL, Op.SQUARE]
 _PRICES = np.array([OPERATORS[op].price if op in OPERATORS else 0.0 for op in Op])
 
 
@@ -46,8 +52,12 @@ def structure_price(curve: Curve, features: int, is_standard: bool) -> float:
     choices = np.count_nonzero(ops == Op.VARIABLE.value) * variable_price(features)
     exponents = np.abs(curve.nodes["shift"][:-1][ops[1:] == Op.POW.value])
     powers = EXPONENT_PRICE * (exponents - _USUAL_EXPONENT).clip(0).sum()
-    share = STANDARD_SHARE if is_standard else 1
-    return float(share * spelling + choices + BEND_PRICE * _bends(curve.nodes) + powers)
+    used = set(curve.nodes["left"][ops == Op.VARIABLE.value].tolist())
+    if is_standard:
+        is_regression = len(used) > 1 and np.isin(ops, _POLYNOMIAL).all()
+        spelling = REGRESSOR_PRICE * len(curve.free) if is_regression else STANDARD_SHARE * spelling
+    shape = EFFECT_PRICE * bool(used) + BEND_PRICE * _bends(curve.nodes)
+    return float(spelling + choices + shape + powers)
 
 
 def _bends(nodes: Array) -> bool:

@@ -16,7 +16,13 @@ from semgp.fitting.curves import Curvature, Curve
 from semgp.fitting.measure import outputs_of, ranges_in, row_losses
 from semgp.fitting.problem import Problem
 from semgp.select.coincidences import count_coincidences
-from semgp.select.prices import coincidence_price, straying_price, structure_price, waves_price
+from semgp.select.prices import (
+    UNDETERMINED_PRICE,
+    coincidence_price,
+    straying_price,
+    structure_price,
+    waves_price,
+)
 from semgp.select.reach import Straying
 from semgp.select.validation import VALIDATION_ROWS, corrections_of, losses_of
 
@@ -25,6 +31,7 @@ from semgp.select.validation import VALIDATION_ROWS, corrections_of, losses_of
 _SYSTEMATIC_ERROR, _SMOOTH_ERROR = 1e-3, 1e-2
 # So many rows still count in full below that size, so that an exact law beats any approximation.
 _DECISIVE_ROWS = 8
+_NO_HOLD = 10  # The rows have no hold on a constant whose variance is so many times its square.
 _FEWEST_SMOOTH_OBSERVATIONS = 20  # Even a noiseless curve has about so many features to match.
 
 
@@ -59,7 +66,7 @@ class Rule(NamedTuple):
     @classmethod
     def of(cls, problem: Problem, box: Array, observations: float) -> "Rule":
         level = np.full(problem.inputs.shape[1], problem.level)
-        baseline, floor = problem.mean(row_losses(level, problem)), problem.floor
+        baseline, floor = _loss_of(level, problem), problem.floor
         return cls(problem, box, observations, max(baseline, floor), floor)
 
     def for_smooth_residuals(self, correlation: float) -> "Rule":
@@ -87,6 +94,8 @@ class Rule(NamedTuple):
             variance = math.sqrt(variance) * math.sqrt(
                 description.left_out_loss * max(spare, 1) / n
             )
+        undetermined = int(np.count_nonzero(n * sensitivities < variance / _NO_HOLD))
+        prices += UNDETERMINED_PRICE * max(undetermined - 1, 0)  # One may just be near zero.
         blurred = variance + n * self.systematic_error**2 * self.baseline
         decisive = min(_DECISIVE_ROWS, max(spare, 1))
         residuals = decisive * math.log(variance) + (n - decisive) * math.log(blurred) + spare
@@ -130,17 +139,28 @@ class Rule(NamedTuple):
         )
 
     def loss(self, curve: Curve, curvature: Curvature) -> float:
-        """The loss, in which no outlier counts for more than a row at twice the threshold."""
-        problem, loss = self.problem, curvature.loss
-        if problem.family.has_outliers:  # Or a formula could pay for its size by reaching for one.
-            losses = row_losses(outputs_of(curve.nodes, problem), problem)
-            loss = problem.mean(losses.clip(max=3 * problem.threshold**2))
-        return max(loss, self.floor)
+        if not self.problem.family.has_outliers:
+            return max(curvature.loss, self.floor)
+        return max(_loss_of(outputs_of(curve.nodes, self.problem), self.problem), self.floor)
 
     def variance(self, loss: float, constants: int) -> float:
         """The noise's variance in a row of average weight."""
         spare = max(self.observations - constants, 1)
         return loss * self.observations / spare if self.problem.family.has_scale else 1.0
+
+
+def _loss_of(outputs: Array, problem: Problem) -> float:
+    """The loss. An outlier counts as a value that has to be given anew, however far off it is.
+
+    Under the Huber loss itself, a formula could pay for its size by reaching for one.
+    """
+    losses, threshold = row_losses(outputs, problem), problem.threshold
+    if not problem.family.has_outliers:
+        return problem.mean(losses)
+    most = 3 * threshold**2  # That of a row at twice the threshold.
+    spread = max(float(np.median(np.abs(problem.target - np.median(problem.target)))), threshold)
+    anew = (spread / threshold) ** (2 * problem.mean(losses > most))
+    return float(problem.mean(losses.clip(max=most)) * anew)
 
 
 def _precision(sensitivities: Array, variance: float, observations: float) -> float:

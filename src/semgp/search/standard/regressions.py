@@ -19,21 +19,26 @@ _POWERS = (1.0, 2.0, 0.5, 0.0, -1.0, -2.0)
 _POWERS_OF_FACTORS = (0.0, 1.0, -1.0)  # In the logarithm: x^k, exp(k*x) and exp(k/x).
 _FEW_FEATURES = 6  # Up to so many, each is tried under every power.
 _EXHAUSTIVE_TERMS = 3  # Up to so many, every subset is tried.
+_MOST_FACTORS, _SURFACE_TERMS = 8, 9  # Few experiments vary more factors, or find more effects.
 _LONGEST_PRODUCT = 40  # In nodes.
 
 
 class Term(NamedTuple):
     feature: int
     power: float
+    partner: int | None = None
+    """A feature that multiplies it."""
 
     def values(self, problem: Problem) -> Array:
         x = problem.inputs[self.feature, : problem.rows]
-        return np.asarray(x**self.power if self.power else np.log(x))
+        factor = 1 if self.partner is None else problem.inputs[self.partner, : problem.rows]
+        return np.asarray(factor * x**self.power if self.power else np.log(x))
 
     def times(self, slope: float) -> Expr:
         x = variable(self.feature)
         base = apply(Op.LOG, x) if self.power == 0 else _power(x, abs(self.power))
-        return apply(Op.DIV if self.power < 0 else Op.MUL, slope, base)
+        term = apply(Op.DIV if self.power < 0 else Op.MUL, slope, base)
+        return term if self.partner is None else apply(Op.MUL, term, variable(self.partner))
 
 
 class Regression(NamedTuple):
@@ -43,9 +48,9 @@ class Regression(NamedTuple):
 
 
 def sums_of_terms(problem: Problem, box: Array, max_size: int) -> Iterator[Expr]:
-    """For each number of terms, the best linear formula, and the best with simple powers."""
+    """For each number of terms, the best that is linear, has simple powers, or is quadratic."""
     weights, goals = newton_model(np.full(problem.inputs.shape[1], problem.level), problem)
-    for terms, most in _term_sets(box, max_size, 1.0, _POWERS):
+    for terms, most in (*_term_sets(box, max_size, 1.0, _POWERS), *_response_surface(box)):
         for fit in _regressions(terms, problem, goals, weights, most):
             yield chain(Op.ADD, [*map(Term.times, fit.terms, fit.slopes), constant(fit.intercept)])
 
@@ -92,6 +97,17 @@ def _term_sets(
         pairs = itertools.product(features, options) if count else ()
         if terms := [Term(k, power) for k, power in pairs if power >= 1 or is_positive[k]]:
             yield terms, count
+
+
+def _response_surface(box: Array) -> Iterator[tuple[list[Term], int]]:
+    """Main effects, squares and interactions, as a designed experiment is analysed."""
+    features = range(len(box))
+    if 1 < len(box) <= _MOST_FACTORS and np.abs(box).max() < 1e50:
+        terms = [Term(k, power) for k in features for power in (1.0, 2.0)]
+        yield (
+            [*terms, *(Term(j, 1.0, k) for j, k in itertools.combinations(features, 2))],
+            _SURFACE_TERMS,
+        )
 
 
 def _regressions(

@@ -15,6 +15,7 @@ from semgp.search.terms.regression import Sum, TermRegression
 # A term's prior size: in standard deviations of the target, or in log odds.
 _TYPICAL_EFFECT, _TYPICAL_LOG_ODDS = 1.0, 3.0
 _LONGEST_STEP = 2.5  # In a logarithm. Newton's method overshoots if a row may ask for more.
+_FIRST_TERMS = 4  # These may explain so much that the ridge, set by the noise, must fall at once.
 
 
 class JointFit:
@@ -63,7 +64,9 @@ class JointFit:
         problem, regression = self.problems[place], self.regressions[place]
         if self._aimed and problem.is_least_squares and ridge is None:
             squares = problem.mean((problem.target - regression.outputs) ** 2)
-            return self._set_ridge(regression, squares)
+            nat = self._set_ridge(regression, squares)
+            regression.solve()
+            return nat
         others = np.delete(self.outputs, place, axis=0)
         offset = logsumexp(others, axis=0) if len(others) else 0.0
         outputs = regression.outputs - offset
@@ -91,6 +94,9 @@ class JointFit:
             if best and best.merit > least_nats * nat:
                 regression.add(best.term, best.values)
                 grew = True
+                if len(regression.terms) <= _FIRST_TERMS:
+                    self.refit(place)
+                    self.refit(place)
         return grew
 
     def _set_ridge(self, regression: TermRegression, squares: float) -> float:

@@ -12,6 +12,7 @@ from semgp.search.terms.scan import MOST_BINS, PROPOSAL, Costs, scan
 from semgp.select.prices import FACTOR_PRICE, KNOT_PRICE
 
 _PARENTS_A_STEP = 5  # Besides the constant. The others wait their turn, by their last merit.
+_FEWEST_AXES = 3
 _SHORTLIST, _REVISITS = 6, 2
 _NODES_A_LEVEL, _NODES_A_RAMP = 4, 8  # With the sign that joins it on.
 
@@ -84,8 +85,8 @@ class Grower:
         if parent not in self._fitting:
             self._fitting[parent] = self._room(parent)
         axes, most_levels = self._fitting[parent]
-        if self._axis_share < 1:
-            axes = axes[self._rng.random(len(axes)) < self._axis_share]
+        if (count := max(round(self._axis_share * len(axes)), _FEWEST_AXES)) < len(axes):
+            axes = self._rng.permutation(axes)[:count]
         proposals = np.zeros(len(axes), PROPOSAL)
         proposals["parent"], proposals["axis"] = place, axes
         proposals["sign"], proposals["most_levels"] = self._factors.sign(parent), most_levels

@@ -55,6 +55,10 @@ class TermRegression:
         self._weights, self._goals = weights, goals
         self._update(first=0)
 
+    def solve(self) -> None:
+        """Solve the same problem again, after a change of ridge."""
+        self._update(first=len(self.terms))
+
     def hold(self, terms: Sequence[Term]) -> None:
         """Take many terms at once, before any problem is aimed at."""
         for term in terms:
@@ -75,6 +79,16 @@ class TermRegression:
             each[place] = each[last]  # type: ignore[assignment]
             each.pop()
         self._update(first=last)
+
+    def gain_from(self, values: Array) -> float:
+        """The fall in loss if a term with these values were added."""
+        count, weighted = len(self.terms), self._weights * values
+        overlaps = np.einsum("i,ik->k", weighted, self._design[:, :count])
+        known = np.linalg.solve(np.tril(self._factor[:count, :count]), overlaps)
+        novelty = max(np.einsum("i,i", weighted, values) - np.square(known).sum(), 0) + self.ridge
+        return float(
+            np.einsum("i,i", weighted, self._goals - self.outputs) ** 2 / (novelty + 1e-300)
+        )
 
     def harms(self) -> Array:
         """For each term, the rise in loss if it were removed and the others refitted."""

@@ -1,8 +1,11 @@
 """The search for a sum of terms.
 
 Sums are grown on several parts of the rows. The unseen rows choose the link, the number of terms
-and how far to shrink them. Their average is accurate and hardly depends on the seed, but is long,
+and how far to shrink them. Their average is accurate but long,
 so the delivered sum is the short one that comes nearest to it.
+
+Many short sums are about as good, so the folds do not depend on the user's seed: the same table
+gives the same terms, unless the seed finds another smooth piece.
 """
 
 import math
@@ -14,13 +17,14 @@ import numpy as np
 from semgp.compiled.memory import Array
 from semgp.compiled.team import Team
 from semgp.expr.graph import Expr
+from semgp.fitting.convert import to_formula
 from semgp.fitting.losses import LossKind
-from semgp.fitting.measure import newton_model
+from semgp.fitting.measure import newton_model, outputs_of
 from semgp.fitting.problem import Problem, with_padding
 from semgp.search.budget import Budget
 from semgp.search.terms.bagging import Bag, Path, grow_path
 from semgp.search.terms.factors import Factors, axes_of
-from semgp.search.terms.fitting import JointFit, means_of
+from semgp.search.terms.fitting import JointFit, levels_of, means_of
 from semgp.search.terms.linear import with_linear_part
 from semgp.search.terms.pruning import fit_terms, room_for, shrinking
 from semgp.search.terms.regression import Sum
@@ -37,12 +41,14 @@ _LOG_LINK_GAIN = 0.01  # Of the loss. A plain sum is easier to read, so it wins 
 # With so many rows, the short sum is fitted half to the target and half to the average.
 _ROWS_WORTH_AN_AVERAGE = 10_000
 _NOISE_IN_AN_AVERAGE = 0.2  # As a share of the target's. It sets what a term must gain.
+# In nats. A piece was tuned to these very rows, so it must gain far more than a ramp.
+_CLEAR_GAIN, _PIECE_PRICE = 5.0, 15.0
+_NEAR_ZERO = 0.05  # Of the mean.
 _OUTLYING = 4  # In median errors.
 _WORK_A_ROW, _FEWEST_ROWS, _MOST_ROWS = 2.5e5, 4096, 1 << 17
 
 
 class TermsSettings(NamedTuple):
-    seed: int
     work: float
     """In roughly nanoseconds."""
     most_terms: int
@@ -83,13 +89,15 @@ class TermsSearch:
         rows = min(max(settings.work / _WORK_A_ROW / len(targets) ** 0.5, _FEWEST_ROWS), _MOST_ROWS)
         self._sample = evidence.head(int(rows))
         problem = self._sample.problem
-        self._factors = Factors(axes_of(features, problem, smooth), problem)
+        self._factors = Factors(axes_of(features, problem, []), problem)
         self._problems = [problem.with_labels(x[: problem.rows], problem.weights) for x in targets]
         self._most_terms = round(_TERMS_A_PATH * settings.most_terms)
+        if useful := self._useful(smooth):
+            self._factors = Factors(axes_of(features, problem, useful), problem)
 
     def run(self) -> TermsFound:
         count, given = self._path_count(), self._sample.splits
-        folds = self._sample.folds(_FOLDS, math.ceil(count / _FOLDS), self._settings.seed)[:count]
+        folds = self._sample.folds(_FOLDS, math.ceil(count / _FOLDS), seed=0)[:count]
         first, rest = (given, []) if given else (folds[:_FOLDS], folds[_FOLDS:])
         problems, paths = self._better_link(first)
         bag = Bag(problems, [*paths, *self._paths(problems, rest, len(first))])
@@ -106,16 +114,39 @@ class TermsSearch:
 
         def deliver(sums: Sequence[Sum], step: int) -> Sums:
             expressions = (written(x, self._factors, problems[0].weights, spread) for x in sums)
-            corrections = bag.left_out(step) - bag.fitted(step, paths)
+            left_out, fitted = bag.left_out(step), bag.fitted(step, paths)
+            if problems[0].family.link == "log":  # Ratios between values near zero mean nothing.
+                least = problems[0].level + math.log(_NEAR_ZERO)
+                left_out, fitted = (np.logaddexp(x, least) for x in (left_out, fitted))
+            corrections = left_out - fitted
             # A path lacks a fold, and half of what a fit gains on its own rows is lost on new ones.
             corrections *= 1 if given else 1 - 1 / (2 * _FOLDS)
             return Sums(tuple(expressions), corrections[:, :VALIDATION_ROWS])
 
         stages = list(shrinking(fit))[::-1]
-        steps = np.linspace(0, bag.step, len(stages)).round().astype(int).tolist()
+        # Each stage is taken to flatter itself as much as paths of its length do.
+        steps = np.linspace(0, min(bag.step, len(stages)), len(stages)).round().astype(int).tolist()
         average = deliver(bag.merged(paths), bag.step) if self._settings.paths else None
         link = problems[0].family.link if len(problems) == 1 else "softmax"
         return TermsFound(link, list(map(deliver, stages, steps)), average)
+
+    def _useful(self, pieces: Sequence[Expr]) -> list[Expr]:
+        """The smooth pieces that clearly explain what a sum of ramps leaves."""
+        if not pieces:
+            return []
+        problem, observations = self._problems[0], self._sample.observations
+        fit = JointFit(
+            self._factors, self._problems, observations, self._most_terms, np.random.default_rng(0)
+        )
+        for _ in range(self._settings.most_terms):
+            if self._budget.spent() or not fit.grow(_CLEAR_GAIN, self._most_terms):
+                break
+        regression, nat = fit.regressions[0], fit.refit(0)
+        values = (outputs_of(to_formula(piece), problem)[: problem.rows] for piece in pieces)
+        gains = map(regression.gain_from, values)
+        return [
+            piece for piece, gain in zip(pieces, gains, strict=True) if gain > _PIECE_PRICE * nat
+        ]
 
     def _path_count(self) -> int:
         """As many as the work allows, by the measured cost of a step."""
@@ -130,7 +161,7 @@ class TermsSearch:
         def grow(place: int) -> Path | None:
             if first + place and self._budget.spent():
                 return None
-            rng = np.random.default_rng([self._settings.seed, first + place])
+            rng = np.random.default_rng(first + place)
             return grow_path(
                 self._factors,
                 problems,
@@ -166,7 +197,10 @@ class TermsSearch:
         trust = first.rows / (first.rows + _ROWS_WORTH_AN_AVERAGE)
         if first.threshold:  # The average is a quantile, or free of outliers. Squares can copy it.
             problems, trust = [first._replace(loss=int(LossKind.SQUARED), threshold=0.0)], 0.0
-        pairs = zip(problems, means_of(bag.fitted(bag.step, paths), problems), strict=True)
+        levels = np.outer(levels_of(bag.problems), np.ones(first.rows))
+        outputs = bag.fitted(bag.step, paths) if bag.step else levels
+        pairs = zip(problems, means_of(outputs, problems), strict=True)
+        trust *= bag.step > 0
         goals = [
             x.with_labels(trust * x.target + (1 - trust) * mean, x.weights) for x, mean in pairs
         ]

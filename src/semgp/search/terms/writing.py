@@ -32,7 +32,9 @@ def written(total: Sum, factors: Factors, weights: Array, spread: float) -> Expr
             break
     level -= float(np.einsum("k,k", changes, means))
     rounder = (to_digits(level, digits) for digits in range(_FEWEST_DIGITS, 18))
-    level = next(x for x in rounder if abs(x - level) <= _ROUNDING_SHARE * spread)
+    level = next(
+        x for x in rounder if abs(x - level) <= _ROUNDING_SHARE * spread + 1e-11 * abs(level)
+    )
     spreads = np.abs(exact) * np.sqrt(np.einsum("ki,ki,i->k", values, values, weights))
     order = np.argsort(-spreads, kind="stable")
     return signed_sum([*((short[k], [part for part, _ in parts[k]]) for k in order), (level, [])])
