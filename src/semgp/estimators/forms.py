@@ -25,6 +25,7 @@ _SCOUTING_SHARE = 0.25  # For a free formula beside a sum of terms, unless a law
 _TERMS_SHARE = 0.65
 _MEMBER_SHARE = 0.35  # For each free formula of an average.
 _PATHS_A_MEMBER = 3
+_TIME_FOR_A_LAW = 0.8  # Of a time limit.
 
 
 @dataclass(frozen=True)
@@ -46,7 +47,11 @@ class Forms:
             1 + (self.form != "free") + (self.n_models > 1 and self.form != "terms") * self.n_models
         )
         runs = (run.part(place, parts) if parts > 1 else run for place in range(parts))
-        free = self._find_free(evidence, next(runs))
+        first = next(runs)
+        if self.form != "free" and self.n_models == 1:  # It uses all this only if a law shows.
+            share = _TIME_FOR_A_LAW if self.form == "auto" else _SCOUTING_SHARE
+            first = first._replace(budget=run.budget.share(share))
+        free = self._find_free(evidence, first)
         choice, is_exact = free.choice, free.choice.chosen.loss <= evidence.problem.floor
         average = None
         if self.form == "terms" or (
@@ -99,7 +104,7 @@ class Forms:
 
     def _is_settled(self, free: FreeFound, evidence: Evidence, run: Run) -> bool:
         is_exact = free.choice.chosen.loss <= evidence.problem.floor
-        is_enough = self.n_models == 1 and needs_no_rival(free.choice)
+        is_enough = self.n_models == 1 and needs_no_rival(free.choice.chosen)
         return is_exact or is_enough or (run.budget.spent() and not run.is_resumed)
 
     def _terms_choice(self, found: TermsFound, evidence: Evidence) -> Choice:

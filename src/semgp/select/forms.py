@@ -2,23 +2,35 @@
 
 import math
 
+import numpy as np
+
+from semgp.compiled.memory import Array
 from semgp.expr.graph import Graph
+from semgp.fitting.convert import to_formula
+from semgp.fitting.losses import relinked
+from semgp.fitting.measure import outputs_of, row_losses
+from semgp.fitting.problem import Problem, with_padding
 from semgp.select.choice import Choice
 from semgp.select.evidence import Evidence
 from semgp.select.fronts import front_through
 from semgp.select.judge import Member
 
 LAW_NODES, _LAW_CONSTANTS = 40, 5  # Few published laws have more.
-_NOTHING_LEFT = 0.01  # Of the variance. No sum of terms could repay its length by explaining that.
+# Of the variance. No sum of terms could repay its length by explaining that, or the second share
+# if the formula has a standard form.
+_NOTHING_LEFT, _LITTLE_LEFT = 0.01, 0.02
 _AS_GOOD = 1.005  # As a ratio of losses.
 _FAR_BETTER = 0.6  # A long formula has to be, since its validation score flatters it.
-_GRACE = 2.0  # In nats. On few rows, validation cannot tell such a difference.
-_LUCK_A_NODE = 0.7  # In nats.
+# Terms must win by so many standard errors, divided by the number of features: the more of those,
+# the less likely a law.
+_CONVINCING = 2.5
+_GRACE, _LUCK_A_NODE = 2.0, 0.7  # In nats.
 
 
-def needs_no_rival(free: Choice) -> bool:
+def needs_no_rival(member: Member) -> bool:
     """Whether the formula is short and explains nearly everything."""
-    return free.chosen.is_short and free.chosen.unexplained <= _NOTHING_LEFT
+    most = _LITTLE_LEFT if member.is_standard else _NOTHING_LEFT
+    return member.is_short and member.unexplained <= most
 
 
 def free_choice(free: Choice, terms: Member, evidence: Evidence, is_limited: bool) -> Choice | None:
@@ -30,16 +42,29 @@ def free_choice(free: Choice, terms: Member, evidence: Evidence, is_limited: boo
     may_be_a_law = best.size <= LAW_NODES and len(best.constants) <= _LAW_CONSTANTS
     if may_be_a_law and best.validation_loss <= _FAR_BETTER * terms.validation_loss:
         return free
-    short = [member for member in free.front if member.is_short or is_limited]
-    best = min(short, key=lambda member: member.length, default=best)
-    allowance = math.exp(min(2 * (_GRACE - _luck(best, evidence)) / evidence.observations, 1))
-    is_as_good = best.validation_loss <= _AS_GOOD * allowance * terms.validation_loss
-    if not short or not (is_as_good or terms.size == 1):
+    if not (short := [member for member in free.front if member.is_short or is_limited]):
+        return None
+    best = min(short, key=lambda member: member.length)
+    if not (needs_no_rival(best) or terms.size == 1 or _is_as_good(best, terms, evidence)):
         return None
     return Choice(best, front_through(best, free.front, lambda member: member.loss))
 
 
-def _luck(member: Member, evidence: Evidence) -> float:
-    """The nats by which its validation flatters it, having seen all the rows for its shape."""
-    columns = len(Graph.of(member.expression).columns) * math.log(len(evidence.problem.inputs))
-    return columns + (0 if member.is_standard else _LUCK_A_NODE * member.size)
+def _is_as_good(free: Member, terms: Member, evidence: Evidence) -> bool:
+    features = len(evidence.problem.inputs)
+    # Its validation flatters it by so many nats, having seen all the rows for its shape.
+    luck = len(Graph.of(free.expression).columns) * math.log(features)
+    luck += 0 if free.is_standard else _LUCK_A_NODE * free.size
+    allowance = _AS_GOOD * math.exp(min(2 * (_GRACE - luck) / evidence.observations, 1))
+    rows = evidence.problem.head(min(len(free.corrections), len(terms.corrections)))
+    with np.errstate(all="ignore"):
+        gaps = _left_out_losses(free, rows) - _left_out_losses(terms, rows)
+        error = np.sqrt(rows.mean((gaps - rows.mean(gaps)) ** 2) / evidence.observations)
+    doubt = _CONVINCING / features * (error if np.isfinite(error) else 0)
+    return bool(free.validation_loss <= allowance * terms.validation_loss + doubt)
+
+
+def _left_out_losses(member: Member, rows: Problem) -> Array:
+    outputs = outputs_of(to_formula(member.expression), rows)[: rows.rows]
+    outputs = relinked(outputs + member.corrections[: rows.rows], member.link, rows.family.link)
+    return row_losses(with_padding(outputs), rows)

@@ -20,7 +20,7 @@ NODE_PRICE, _LIKELY_SYMBOLS = 1.5, 4
 NESTING_PRICE = 2.0
 # A standard form is picked from a short list, and so costs only this share. A regression on several
 # columns is picked term by term, and a formula that the user gave is hardly picked at all.
-STANDARD_SHARE, REGRESSOR_PRICE, GIVEN_PRICE = 0.55, 1.3, 1.0
+STANDARD_SHARE, REGRESSOR_PRICE, GIVEN_PRICE = 0.55, 1.5, 1.0
 # No effect at all is what a reader presumes first.
 EFFECT_PRICE = 1.0
 # For a constant that the rows leave open, as those of a peak on one row. It needs no digits.
@@ -55,7 +55,9 @@ def structure_price(curve: Curve, features: int, is_standard: bool) -> float:
     used = set(curve.nodes["left"][ops == Op.VARIABLE.value].tolist())
     if is_standard:
         is_regression = len(used) > 1 and np.isin(ops, _POLYNOMIAL).all()
-        spelling = REGRESSOR_PRICE * len(curve.free) if is_regression else STANDARD_SHARE * spelling
+        spelling = (
+            REGRESSOR_PRICE * (len(curve.free) + 1) if is_regression else STANDARD_SHARE * spelling
+        )
     shape = EFFECT_PRICE * bool(used) + BEND_PRICE * _bends(curve.nodes)
     return float(spelling + choices + shape + powers)
 

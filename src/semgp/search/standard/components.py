@@ -17,6 +17,7 @@ from semgp.select.rule import Rule
 
 _MOST_COMPONENTS = 3
 _FEWEST_CYCLES = 0.75  # With less, a wave is a bend in the trend.
+_MOST_LEVERAGE = 0.99  # With more, a component is there for one row.
 _OVERSAMPLING = 4  # Frequencies tried for each whole cycle over the range.
 _CELLS_A_ROW = 8  # Unevenly spaced rows are moved to the nearest of so many cells.
 _PEAK_WIDTHS = np.array([0.01, 0.03, 0.08])  # As shares of the range.
@@ -36,6 +37,8 @@ def with_components(trend: Curve, component: Component, column: int, rule: Rule)
         start = Curve.of(apply(Op.ADD, trend.expression, component(column, residuals, problem)))
         fit = start.fitted(problem, rule.box, FROM_AFAR)
         if fit is None or any(cycles < _FEWEST_CYCLES for cycles, *_ in waves_of(fit, problem)):
+            return
+        if fit.curvature(problem, problem.rows).leverages.max() > _MOST_LEVERAGE:
             return
         before, length = length, rule.rough_length(fit, is_standard=True)
         if count and not length < before:

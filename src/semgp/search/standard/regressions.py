@@ -52,7 +52,10 @@ def sums_of_terms(problem: Problem, box: Array, max_size: int) -> Iterator[Expr]
     weights, goals = newton_model(np.full(problem.inputs.shape[1], problem.level), problem)
     for terms, most in (*_term_sets(box, max_size, 1.0, _POWERS), *_response_surface(box)):
         for fit in _regressions(terms, problem, goals, weights, most):
-            yield chain(Op.ADD, [*map(Term.times, fit.terms, fit.slopes), constant(fit.intercept)])
+            total = chain(Op.ADD, map(Term.times, fit.terms, fit.slopes))
+            yield apply(Op.ADD, total, fit.intercept)
+            if 1 < len(fit.terms) <= _SURFACE_TERMS:  # Laws often have no constant term.
+                yield total
 
 
 def products_of_factors(problem: Problem, box: Array, max_size: int) -> Iterator[Expr]:
