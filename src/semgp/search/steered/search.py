@@ -109,7 +109,7 @@ class SteeredSearch:
             return self._work_done / self.settings.work
         # Measured: the seconds that choosing takes for each size and for each row.
         choosing = 2e-3 * self.settings.max_size + 4e-7 * self._table_rows
-        return budget.elapsed / max(budget.max_time - choosing, 0.7 * budget.max_time)
+        return budget.elapsed / max(budget.max_time - choosing, budget.max_time / 2)
 
     def candidates(self) -> Candidates:
         formulas = {x.tobytes(): x for each in (self.scout, self.main) for x in each.front()}
