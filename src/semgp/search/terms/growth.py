@@ -31,6 +31,7 @@ class Grower:
         """Each step looks at a random `axis_share` of the axes."""
         self.regression, self._factors = regression, regression.factors
         self._rng, self._axis_share = rng, axis_share
+        self._is_delivered = axis_share == 1  # A path of an average needs less care.
         self._merits: dict[Term, float] = {}
         self._fitting: dict[Term, tuple[Array, int]] = {}
         self._sums = np.zeros((2, MOST_BINS + 1, regression.residuals().design.shape[1] + 3))
@@ -124,6 +125,9 @@ class Grower:
             return None
         values = factors.values(term)
         if len(factors.columns(term)) > MOST_COLUMNS or _rests_on_few(values[weights > 0]):
+            return None
+        # Two terms that nearly cancel can single out a few rows between them.
+        if self._is_delivered and _rests_on_few(self.regression.novel_part(values)[weights > 0]):
             return None
         return Proposal(term, values, float(found["merit"]))
 

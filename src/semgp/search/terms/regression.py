@@ -82,13 +82,17 @@ class TermRegression:
 
     def gain_from(self, values: Array) -> float:
         """The fall in loss if a term with these values were added."""
-        count, weighted = len(self.terms), self._weights * values
-        overlaps = np.einsum("i,ik->k", weighted, self._design[:, :count])
-        known = np.linalg.solve(np.tril(self._factor[:count, :count]), overlaps)
-        novelty = max(np.einsum("i,i", weighted, values) - np.square(known).sum(), 0) + self.ridge
-        return float(
-            np.einsum("i,i", weighted, self._goals - self.outputs) ** 2 / (novelty + 1e-300)
-        )
+        novel, residuals = self.novel_part(values), self._goals - self.outputs
+        novelty = np.einsum("i,i,i", self._weights, novel, values) + self.ridge + 1e-300
+        return float(np.einsum("i,i,i", self._weights, values, residuals) ** 2 / abs(novelty))
+
+    def novel_part(self, values: Array) -> Array:
+        """The values, less what the terms already held can express of them."""
+        count = len(self.terms)
+        design, factor = self._design[:, :count], np.tril(self._factor[:count, :count])
+        overlaps = np.einsum("i,ik->k", self._weights * values, design)
+        shares = np.linalg.solve(factor.T, np.linalg.solve(factor, overlaps))
+        return np.asarray(values - np.einsum("ik,k->i", design, shares))
 
     def harms(self) -> Array:
         """For each term, the rise in loss if it were removed and the others refitted."""
