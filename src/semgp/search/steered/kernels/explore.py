@@ -261,6 +261,9 @@ def _submit(
     """Tidy the fitted formula and offer it. Return its new length."""
     formula = scratch.formula
     neat = formula[: tidy(formula, length - 1, strategy.operators, scratch.spare, formula)]
+    if loss <= strategy.floor:  # That would end the run, and tidying can lose a term to underflow.
+        rows = 0, problem.inputs.shape[1]
+        loss = linearize(problem, scratch.fit, neat, 0, rows, scratch.fit.gram)
     size, loss = size_of(neat, problem.leaf_sizes), max(loss, strategy.floor)
     if size < len(archive.losses) and loss < bar_for(archive, size, strategy.slack):
         price, ranges = _price(neat, scratch, strategy), scratch.fit.ranges
