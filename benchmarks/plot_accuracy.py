@@ -1,4 +1,4 @@
-"""Draw docs/accuracy.png from what regression.py stored.
+"""Draw accuracy.png, in the current folder, from what regression.py stored.
 
 python benchmarks/plot_accuracy.py [RESULTS]
 """
@@ -46,4 +46,4 @@ if __name__ == "__main__":
     by_time.set(xlabel="median seconds on one core", xscale="log")
     by_size.legend(frameon=False)
     by_time.legend(frameon=False, loc="lower left")
-    figure.savefig(Path(__file__).parents[1] / "docs" / "accuracy.png", dpi=110)
+    figure.savefig("accuracy.png", dpi=110)

@@ -15,6 +15,8 @@ from semgp.search.terms.regression import Sum
 _PATIENCE = 12  # Steps without a gain on the unseen rows, after which a path ends.
 _LEAST_NATS = -2.0  # An average gains from terms that no single sum could afford.
 _CONVINCING = 1.2  # Standard errors.
+_FEW_ROWS = 15  # With so few it takes twice as many, since the standard error is itself a guess.
+_HUGE_GAIN = 0.25  # Of the loss. Falling below that needs no such care.
 _SHRINKAGES = (1.0, 0.97, 0.93, 0.88, 0.8, 0.7, 0.6, 0.45, 0.3)
 
 
@@ -76,9 +78,11 @@ class Bag:
         """By more than picking the best of many steps would by chance."""
         before, after = (losses_at(self.left_out(k), self.problems) for k in (0, self.step))
         gains, problem = (before - after) * (self._visits > 0), self.problems[0]
+        is_huge = self.loss(self.left_out(self.step)) < _HUGE_GAIN * self.loss(self.left_out(0))
         gains /= np.abs(gains).max() or 1
         error = math.sqrt(problem.mean((gains - problem.mean(gains)) ** 2) / observations)
-        return problem.mean(gains) > _CONVINCING * error
+        needed = _CONVINCING * (1 if is_huge else 1 + (_FEW_ROWS / observations) ** 2)
+        return problem.mean(gains) > needed * error
 
     def loss(self, outputs: Array, problems: Sequence[Problem] = ()) -> float:
         """Over the rows that were validated on."""
