@@ -54,9 +54,8 @@ class Forms:
         free = self._find_free(evidence, first)
         choice, is_exact = free.choice, free.choice.chosen.loss <= evidence.problem.floor
         average = None
-        if self.form == "terms" or (
-            self.form == "auto" and not self._is_settled(free, evidence, run)
-        ):
+        is_settled = is_exact or self._is_enough(choice.chosen, run)
+        if self.form == "terms" or (self.form == "auto" and not is_settled):
             smooth = list(dict.fromkeys(smooth_pieces(free.choice.chosen.expression)))
             found = self.find_terms(evidence, [evidence.problem.target], smooth, next(runs))
             choice = self._better(free.choice, self._terms_choice(found, evidence), evidence)
@@ -102,10 +101,10 @@ class Forms:
             settings = settings._replace(work=settings.work * _MEMBER_SHARE)
         return find_free(settings, evidence, self.given, run)
 
-    def _is_settled(self, free: FreeFound, evidence: Evidence, run: Run) -> bool:
-        is_exact = free.choice.chosen.loss <= evidence.problem.floor
-        is_enough = self.n_models == 1 and needs_no_rival(free.choice.chosen)
-        return is_exact or is_enough or (run.budget.spent() and not run.is_resumed)
+    def _is_enough(self, free: Member, run: Run) -> bool:
+        """Whether the free formula needs no rival, or no time is left to find one."""
+        is_out_of_time = run.budget.spent() and not run.is_resumed
+        return (self.n_models == 1 and needs_no_rival(free)) or is_out_of_time
 
     def _terms_choice(self, found: TermsFound, evidence: Evidence) -> Choice:
         members = [_member(sums, found.link, evidence) for sums in found.front]

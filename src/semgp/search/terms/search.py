@@ -1,8 +1,8 @@
 """The search for a sum of terms.
 
 Sums are grown on several parts of the rows. The unseen rows choose the link, the number of terms
-and how far to shrink them. Their average is accurate but long,
-so the delivered sum is the short one that comes nearest to it.
+and how far to shrink them. Their average is accurate but long, so the delivered sum is the short
+one that comes nearest to it.
 
 Many short sums are about as good, so the folds do not depend on the user's seed: the same table
 gives the same terms, unless the seed finds another smooth piece.
