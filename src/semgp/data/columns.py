@@ -85,7 +85,7 @@ def _with_ranges(table: Table) -> Table:
     columns = []
     for column, low, high in zip(table.columns, lows, highs, strict=True):
         check_range(column.name, low, high)
-        columns.append(Column(column.name, low, high, column.kind, column.levels))
+        columns.append(replace(column, low=low, high=high))
     return table._replace(columns=tuple(columns))
 
 

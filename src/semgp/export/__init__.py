@@ -10,5 +10,6 @@ KINDS = ("python", "c", "sql", "excel", "latex", "onnx")
 
 def export(model: ModelRecord, kind: str) -> str | bytes:
     check_known("export", [kind], KINDS)
+    model = model if kind == "latex" else model.with_fills_written()
     written: str | bytes = importlib.import_module(f"semgp.export.{kind}").write(model)
     return written

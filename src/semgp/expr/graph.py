@@ -108,6 +108,21 @@ class Graph:
             )
         return [results[k] for k in self.outputs]
 
+    def with_filled(self, fills: Mapping[int, float]) -> "Graph":
+        """The graph with an empty cell of each given column replaced by the given number."""
+        rows: list[tuple[Any, ...]] = []
+
+        def add(op: Op, operands: Sequence[int], value: float) -> int:
+            left, right = (operands[0], operands[-1]) if operands else (int(value), 0)
+            rows.append(plain_node(op, left, right, value))
+            place = len(rows) - 1
+            if op is Op.VARIABLE and left in fills:
+                return add(Op.FILL, [place, add(Op.CONSTANT, (), fills[left])], 0)
+            return place
+
+        outputs = self.fold(add)
+        return Graph(np.array(rows, NODE), np.array(outputs, np.int64))
+
     @functools.cached_property
     def category_tests(self) -> dict[int, tuple[int, int]]:
         """For each node that tests a category, its column and the level's place."""

@@ -1,6 +1,5 @@
 """The columns that a model reads, and how a user's table becomes their numbers."""
 
-import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -13,14 +12,18 @@ from semgp.errors import InputError, check_distinct
 from semgp.tables.spelling import BLANKS, MISSING_TEXT, bare
 
 Matrix = NDArray[np.float64]
-Kind = Literal["number", "date", "category"]
+Kind = Literal["number", "date", "duration", "category"]
 
 UNSEEN = -1
 
 
 @dataclass(frozen=True)
 class Column:
-    """To the formula a date is its days since 1970, and a category its place among the levels."""
+    """A column of the training table.
+
+    To the formula a date is its days since 1970 in UTC, a duration its length in days, and a
+    category its place among the levels.
+    """
 
     name: str
     low: float
@@ -29,6 +32,19 @@ class Column:
     kind: Kind = "number"
     levels: tuple[str | None, ...] = ()
     """None is the empty cell, if training had one."""
+    header: str = ""
+    """The name as the table had it, if that had stray spaces or line breaks."""
+    unit: str = ""
+    """What stood beside its numbers, such as kg."""
+
+    @property
+    def label(self) -> str:
+        """The name by which a database that holds the training table knows it."""
+        return self.header or self.name
+
+    @property
+    def is_time(self) -> bool:
+        return self.kind in ("date", "duration")
 
     @cached_property
     def is_cased(self) -> bool:
@@ -48,8 +64,9 @@ class Column:
         return {self.key(x): k for k in range(len(self.levels)) for x in self.spellings(k)}
 
     @cached_property
-    def empty_code(self) -> float:
-        return self.levels.index(None) if None in self.levels else math.nan
+    def empty_code(self) -> int:
+        """If training had no empty cell, one passes no test, like any other new value."""
+        return self.levels.index(None) if None in self.levels else UNSEEN
 
     def spellings(self, code: int) -> list[str]:
         if (level := self.levels[code]) is None:
@@ -59,7 +76,7 @@ class Column:
     def key(self, label: str) -> str:
         return label.strip(BLANKS) if self.is_cased else label.strip(BLANKS).lower()
 
-    def code(self, label: str | None) -> float:
+    def code(self, label: str | None) -> int:
         if label is None or label.strip(BLANKS) in self.empty_texts:
             return self.empty_code
         return self.codes.get(self.key(label), UNSEEN)

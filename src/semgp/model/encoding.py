@@ -34,7 +34,7 @@ def understood(series: pd.Series, name: str) -> tuple[Kind, pd.Series]:
         if series.dtype != "str":
             series = series.astype(object).map(label_of, "ignore").astype("str")
         series = interpret(series.rename(name).reset_index(drop=True), Conventions(decimal="."))
-    kinds: dict[str, Kind] = {"M": "date", "O": "category", "U": "category"}
+    kinds: dict[str, Kind] = {"M": "date", "m": "duration", "O": "category", "U": "category"}
     return kinds.get(series.dtype.kind, "number"), series
 
 
@@ -83,7 +83,7 @@ def encode(series: pd.Series, column: Column) -> Matrix:
         return values
     is_categorical = isinstance(series.dtype, pd.CategoricalDtype)
     kind, series = understood(series.astype(object) if is_categorical else series, column.name)
-    if kind != column.kind:
+    if kind != column.kind and {kind, column.kind} != {"number", "duration"}:
         if series.isna().all():
             return np.full(len(series), np.nan)
         value = series.dropna().iloc[0]

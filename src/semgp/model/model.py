@@ -75,7 +75,7 @@ class Model(ModelRecord):
         from semgp.model.explanation import explanation
 
         terms = sorted(self._terms, key=lambda term: term.summand.output)
-        matrix = to_matrix(X, self.columns, self.graph.columns, self.by_name)
+        matrix = self._matrix(X)
         values = values_of(self.graph, [term.summand for term in terms], matrix)
         self._blank_undefined(values, values, matrix, stacklevel=3)
         return explanation(terms, values, X)
@@ -198,8 +198,15 @@ class Model(ModelRecord):
             return f"$$\n{self.export('latex')}\n$$"
         return None
 
-    def _outputs(self, X: Any, through_link: bool = False) -> Matrix:
+    def _matrix(self, X: Any) -> Matrix:
         matrix = to_matrix(X, self.columns, self.graph.columns, self.by_name)
+        if self.fills and (is_empty := np.isnan(matrix)).any():
+            fills = [self.fills.get(k, math.nan) for k in range(len(self.columns))]
+            return np.where(is_empty, fills, matrix)
+        return matrix
+
+    def _outputs(self, X: Any, through_link: bool = False) -> Matrix:
+        matrix = self._matrix(X)
         outputs = self._program(matrix)
         scores: Matrix = outputs[0] if len(outputs) == 1 else outputs.T
         result = invert(self.link, scores, self.output_range) if through_link else scores

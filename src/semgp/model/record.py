@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from decimal import Decimal
 from functools import cached_property
 from typing import Any, Self
@@ -39,6 +39,8 @@ class ModelRecord:
     """For regression: the limits to which the prediction is clamped, after the link."""
     importances: tuple[float, ...] | None = None
     """Each summand's standard deviation over the training rows, in written order."""
+    fills: Mapping[int, float] = field(default_factory=dict)
+    """By column, the number that an empty cell counts as, though training had none."""
 
     def __post_init__(self) -> None:
         """Refuse here what loading would refuse, so that no such file is ever written."""
@@ -51,6 +53,9 @@ class ModelRecord:
         for place in self.estimates.places if self.estimates else ():
             is_constant = 0 <= place < len(ops) and ops[place] == Op.CONSTANT
             expect(is_constant, f"a parameter's place, {place}, is not a constant")
+        for k, value in self.fills.items():
+            is_number = 0 <= k < len(self.columns) and self.columns[k].kind != "category"
+            expect(is_number and math.isfinite(value), "it fills a column that holds no numbers")
         if self.output_range is not None:
             low, high = map(float, self.output_range)
             expect(low <= high and low < math.inf and high > -math.inf, "its output range is empty")
@@ -94,6 +99,13 @@ class ModelRecord:
         """What the text shows: a regression's whole prediction, or the classes' formulas."""
         is_bare = self.classes or not self.has_link
         return self.graph if is_bare else wrapped(self.graph, self.link_graph)
+
+    def with_fills_written(self) -> Self:
+        """The same predictions, from a graph that fills the empty cells itself."""
+        if not self.fills:
+            return self
+        graph = self.graph.with_filled(self.fills)
+        return replace(self, graph=graph, fills={}, estimates=None, importances=None)
 
 
 def describe_size(size: int) -> str:

@@ -56,6 +56,7 @@ def _write_formula(model: ModelRecord) -> dict[str, Any]:
         "output_range": model.output_range
         and [end if math.isfinite(end) else None for end in model.output_range],
         "importances": model.importances,
+        "fills": list(model.fills.items()),
     }
 
 
@@ -106,6 +107,7 @@ def _read_model(document: dict[str, Any], kind: type[Record]) -> Record:
             noise=None if noise is None else _read_noise(noise),
             output_range=None if limits is None else _read_range(limits),
             importances=None if importances is None else typed(importances, list),
+            fills={typed(k, int): float(x) for k, x in formula.get("fills", ())},
             **shared,
         )
 
@@ -137,9 +139,9 @@ def _read_range(entry: list[Any]) -> OutputRange:
 def _read_column(entry: dict[str, Any]) -> Column:
     expect(entry["kind"] in get_args(Kind), "a column is of an unknown kind")
     levels = tuple(None if level is None else typed(level, str) for level in entry["levels"])
-    return Column(
-        typed(entry["name"], str), float(entry["low"]), float(entry["high"]), entry["kind"], levels
-    )
+    name, low, high = typed(entry["name"], str), float(entry["low"]), float(entry["high"])
+    header, unit = (typed(entry.get(key, ""), str) for key in ("header", "unit"))
+    return Column(name, low, high, entry["kind"], levels, header, unit)
 
 
 def _check_categories(graph: Graph, columns: tuple[Column, ...]) -> None:

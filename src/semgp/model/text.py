@@ -42,13 +42,13 @@ def spelled_nodes(graph: Graph, columns: Sequence[Column]) -> dict[int, str]:
     """The text of category tests and dates, which the graph holds as mere numbers."""
     places = np.flatnonzero(graph.nodes["op"] == Op.VARIABLE).tolist()
     read = {place: columns[graph.nodes["left"][place]] for place in places}
-    spelled = {place: value_text(column) for place, column in read.items() if column.kind == "date"}
+    spelled = {place: value_text(column) for place, column in read.items() if column.is_time}
     tests = graph.category_tests.items()
     return spelled | {place: condition_text(columns[k], [code]) for place, (k, code) in tests}
 
 
 def value_text(column: Column) -> str:
-    return f"days({quoted(column.name)})" if column.kind == "date" else quoted(column.name)
+    return f"days({quoted(column.name)})" if column.is_time else quoted(column.name)
 
 
 def condition_text(column: Column, codes: Sequence[int], is_negated: bool = False) -> str:

@@ -181,7 +181,7 @@ def _curves(ax: Axes, surface: _Surface, k: int, others: Sequence[Sequence[_Stat
     # Heights are shares of the axes, so that the curves alone set the vertical scale.
     style: dict[str, Any] = {"color": "0.87", "linewidth": 0, "zorder": 0, "step": "post"}
     ax.fill_between(edges, np.r_[heights, 0], transform=ax.get_xaxis_transform(), **style)
-    if column.kind == "number":
+    if column.kind != "date":
         ax.locator_params(axis="x", nbins=5)
     if others:
         add_legend(ax, loc="lower left", bbox_to_anchor=(0, 1), borderaxespad=0)
@@ -205,7 +205,7 @@ def _heat_map(ax: Axes, surface: _Surface, across: int, up: int) -> Axes:
     ax.plot(*placed(dots[:, across], dots[:, up]), "k.", markersize=2, alpha=0.4, scalex=False)
     bar = ax.figure.colorbar(bands, ax=ax, ticks=MaxNLocator(5))
     bar.set_label(surface.quantity, parse_math=False)
-    if surface.columns[across].kind == "number":
+    if surface.columns[across].kind != "date":
         ax.locator_params(axis="x", nbins=4)
     return labelled(ax, surface.columns[across].name, surface.columns[up].name)
 
