@@ -13,7 +13,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from semgp import InputError, read_table
-from semgp.tables import delimited
+from semgp.tables import cells as cell_parsing
+from semgp.tables import text
 from semgp.tables.write import to_csv
 
 CLEAN = pd.DataFrame(
@@ -63,6 +64,15 @@ SAVED = {
     "blank rows": CSV.replace("2.0\n", "2.0\n\n,,,\n") + ",,,\n",
     "trailing separators": CSV.replace("\n", ",\n"),
     "spelled gaps": CLEAN.to_csv(index=False, na_rep="N/A"),
+    "a row of one unit": CSV.replace("\n", "\n$,-,-,-\n", 1),
+    "units in the cells": CLEAN.assign(y=[f"{k} kg" for k in range(1, 6)]).to_csv(index=False),
+    "two-digit years": CLEAN.to_csv(index=False, date_format="%m/%d/%y"),
+    "long dates": CLEAN.to_csv(index=False, date_format="%A, %B %d, %Y 12:00 AM"),
+    "minus signs": CSV.replace("-0.25", "\u22120.25"),
+    "comments": "# Made by a logger, model 2\n# one,two,three,four\n" + CSV + "# end\n",
+    "a total": CSV + "Total,,,15\n",
+    "a source": CSV + "\nSource: the survey of 2024\n",
+    "a padded source": CSV + ",,,\nSource: the survey of 2024,,,\n",
     "gzip": gzip.compress(CSV.encode()),
     "workbook": in_memory(lambda file: CLEAN.to_excel(file, index=False, startrow=2, startcol=1)),
     "Parquet": in_memory(CLEAN.to_parquet),
@@ -108,6 +118,14 @@ def test_an_ambiguous_file_asks_and_then_obeys(tmp_path, content, words, reading
         ('a,b\n1,ok\n3,"6 inch\n5,ok\n', "never closed"),
         ("id,a,b\nS1,low,low\nS2,1,2\nS3,3,4\nS4,3,4\n", "line 2 has 'low'"),
         ("a,b\n<0.1,n.d.\n1,2\n3,4\n3,4\n", "line 2 has '<0.1'"),
+        ('a,b\n"1,234",1.5\n"3,45",2.5\n"4,567",3.5\n', "line 3 has '3,45'"),
+        ('a,b\n"1,234",1\n"3,45",2\n"4,567",3\n', "--decimal"),
+        ("a,b\n$5,1\n$6,2\n€7,3\n", "in \\$, but line 4 has '€7'"),
+        ("a,b\n" + "".join(f"{k} kg,1\n" for k in range(20)) + "5 lb,1\n", "line 22 has '5 lb'"),
+        ("a,b\n24-01-15,1\n24-02-20,2\n", "year first or last"),
+        ("a,b\n15/03/35,1\n", "either century"),
+        ("a,b\n1.2.10,1\n1.3.11,2\n", "a date or a version"),
+        ("a,b\n2024-01-31,1\n2024-13-01,2\n2024-02-01,3\n", "line 3 has '2024-13-01'"),
         ("\n\n", "empty"),
         (b"PAR1 and no more", "damaged Parquet"),
     ],
@@ -124,7 +142,7 @@ def test_a_faulty_file_is_explained(tmp_path, content, words):
 def test_parsing_straight_to_floats_changes_nothing(tmp_path_factory, cells, decimal):
     rows = [f"{cell};{k}\n" for k, cell in enumerate(["0.5"] * 25 + cells)]
     content, folder = "".join(["a;b\n", *rows]).replace(".", decimal), tmp_path_factory.mktemp("t")
-    with mock.patch.object(delimited, "_are_plain", return_value=False):
+    with mock.patch.object(cell_parsing, "_cast", return_value=None):
         slow = read(folder, content)
     pd.testing.assert_frame_equal(read(folder, content), slow, check_exact=True)
 
@@ -169,3 +187,74 @@ def test_parquet_keeps_long_ids_and_takes_lists_for_text(tmp_path):
     table = pa.table({"id": [1234567890123456789, None], "tags": [[1], [2, 3]]})
     frame = read(tmp_path, in_memory(lambda file: pq.write_table(table, file)))
     assert to_csv(frame) == "id,tags\n1234567890123456789,[1]\n,[2 3]\n"
+
+
+@pytest.mark.parametrize("word", ["€", "€€", "ΔT", "≥65", "\u2212", "µm", "Ærø"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16", "cp1252"])
+def test_text_is_read_as_written(tmp_path, word, encoding):
+    word = word.encode(encoding, "replace").decode(encoding) + "x"
+    table = read(tmp_path, f"{word},y\n{word},1\n".encode(encoding))
+    assert table.to_dict("list") == {word: [word], "y": [1]}
+
+
+@pytest.mark.parametrize(
+    ("cell", "expected"),
+    [
+        ("15/03/55", "1955-03-15"),
+        ("15.03.24", "2024-03-15"),
+        ("99-01-15", "1999-01-15"),
+        ("15-Jan-24", "2024-01-15"),
+        ("Sept. 3rd, 2024", "2024-09-03"),
+        ("2024/1/5 3:04 pm", "2024-01-05 15:04"),
+        ("2024-01-05 12:00 UTC+02:00", "2024-01-05 10:00"),
+        ("2024-01-05T01:00:00.5-0530", "2024-01-05 06:30:00.5"),
+        ("2024-01-05T12:00Z", "2024-01-05 12:00"),
+        ("2024-03", "2024-03-01"),
+        ("Mar 2024", "2024-03-01"),
+    ],
+)
+def test_dates(tmp_path, cell, expected):
+    assert read(tmp_path, f'a,y\n"{cell}",1\n').a[0] == pd.Timestamp(expected)
+
+
+def test_durations_and_times_of_day(tmp_path):
+    table = read(tmp_path, 'a,y\n8:30,1\n36:00:01,2\n"1 day, 2:00:00",3\n3 days 00:00:00,4\n')
+    assert table.a.dt.total_seconds().tolist() == [30_600, 129_601, 93_600, 259_200]
+
+
+@pytest.mark.parametrize(
+    "labels",
+    [
+        ["1st", "3rd", "3rd", "3rd"],
+        ["10 mg", "20 mg", "placebo"],
+        ["6 months", "1 year", "2 years"],
+        ["EU", "NA", "APAC"],
+        ["Male", "Total", "Female", "Total"],
+    ],
+)
+def test_labels_stay_labels(tmp_path, labels):
+    assert read(tmp_path, "a,y\n" + "".join(f"{x},1\n" for x in labels)).a.tolist() == labels
+
+
+@pytest.mark.parametrize(
+    ("content", "names"),
+    [("# of rooms,y\n1,2\n3,4\n", ["# of rooms", "y"]), ("# log\n# t y\n1 2\n3 4\n", ["t", "y"])],
+)
+def test_a_header_may_start_with_a_hash(tmp_path, content, names):
+    assert read(tmp_path, content).to_dict("split")["columns"] == names
+
+
+def test_an_option_outranks_the_cells(tmp_path):
+    with pytest.raises(InputError, match="line 2 has '1,5'"):
+        read(tmp_path, "a;y\n1,5;1\n2,5;2\n", decimal=".")
+    with pytest.raises(InputError, match="line 2 has '13/01/2024'"):
+        read(tmp_path, "a,y\n13/01/2024,1\n", day_first=False)
+    assert list(read(tmp_path, "a,b|y\n1,2|3\n", delimiter="|")) == ["a,b", "y"]
+
+
+def test_unpacking_has_a_limit(tmp_path):
+    with (
+        mock.patch.object(text, "_ALWAYS_UNPACKED", 1000),
+        pytest.raises(InputError, match="unpacks"),
+    ):
+        read(tmp_path, gzip.compress(b"0,0\n" * 100_000))

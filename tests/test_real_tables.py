@@ -19,7 +19,6 @@ from semgp import (
     InputError,
     SemanticClassifier,
     SemanticRegressor,
-    UndefinedWarning,
 )
 
 QUICK = "--set", "effort=0.05"
@@ -47,13 +46,12 @@ def test_polars_and_a_saved_model_agree(messy, price, tmp_path):
     assert np.array_equal(quick.fit(pl.from_pandas(X), y).predict(X), quick.fit(X, y).predict(X))
 
 
-def test_an_unseen_category_passes_no_test_and_a_new_gap_is_undefined(messy, price):
+def test_an_unseen_or_empty_category_passes_no_test(messy, price):
     row = messy[0].iloc[:1]
     assert price.predict(row.assign(origin="mars")) == pytest.approx(
         price.predict(row.assign(origin="usa")) - 10, abs=0.1
     )
-    with pytest.warns(UndefinedWarning, match="'origin'"):
-        assert np.isnan(price.predict(row.assign(origin=None))).all()
+    assert price.predict(row.assign(origin=None)) == price.predict(row.assign(origin="mars"))
 
 
 def test_what_is_set_aside_is_reported(messy):

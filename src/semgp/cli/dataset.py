@@ -1,6 +1,7 @@
 """From a file and the command's options to rows and a task."""
 
-import re
+from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -10,19 +11,22 @@ import pandas as pd
 from semgp.cli.options import names_in
 from semgp.cli.roles import Roles, notes_on_subjects
 from semgp.data.columns import read_columns
+from semgp.data.labels import MAX_CLASSES
 from semgp.data.training import notes_on_missing_targets, numeric_target
 from semgp.errors import InputError, check_known
-from semgp.model.columns import to_matrix
+from semgp.model.columns import Column, to_matrix
+from semgp.model.encoding import check_unit
 from semgp.report.metrics import event_of
 from semgp.report.sample import Sample
 from semgp.tables.dataset import inputs_and_target, last_column
-from semgp.tables.read import Reading, read_sheet
+from semgp.tables.options import Reading
+from semgp.tables.read import read_sheet
 from semgp.tables.sheet import Sheet
-from semgp.tables.spelling import TRUTH, notes_on_case, usual_spellings
+from semgp.tables.spelling import TRUTH, bare, notes_on_case, usual_spellings
 
 TASKS = ("regression", "classification")
 _MOST_NUMBERED_CLASSES = 10
-_CLASS_WORDS = re.compile(r"(?i)(?<![a-z])(class|label|category|type|species|group)")
+_EXACT_INTEGERS = 2**53  # From here on, floats cannot tell neighbours apart.
 
 
 class Choice(NamedTuple):
@@ -41,8 +45,15 @@ class Dataset(NamedTuple):
     rows: Sample
     task: str
     notes: list[str]
+    headers: Mapping[str, str]
+    units: Mapping[str, str]
     event: Any = None
     """For classes, the one that AUC, calibration and lift are about."""
+
+    def described(self, column: Column) -> Column:
+        """The column with what only the file knows of it: its header as written, and its unit."""
+        header, unit = self.headers.get(column.name, ""), self.units.get(column.name, "")
+        return replace(column, header=header * (header != column.name), unit=unit)
 
 
 def load_dataset(path: Path, choice: Choice, reading: Reading) -> Dataset:
@@ -61,15 +72,18 @@ def load_dataset(path: Path, choice: Choice, reading: Reading) -> Dataset:
     has_target = y.notna()
     notes = [*sheet.notes, *notes_on_missing_targets(has_target, target), *_notes_on_numbering(X)]
     if not (roles.groups or roles.order_by):
-        notes += notes_on_subjects(sheet.cells.drop(columns=target))
+        notes += notes_on_subjects(X.join(sheet.cells[[x for x in sheet.names if x in drop]]))
     rows = roles.sample(sheet, X[has_target], y[has_target], notes)
+    if choice.task != "regression" and _holds_codes(rows.y, sheet):
+        rows = rows._replace(y=sheet.as_written([target])[target].loc[rows.y.index])
     task = choice.task or _infer_task(rows.y)
     if task == "classification":
         rows = rows._replace(y=_labels(rows.y, sheet, notes))
-        return Dataset(rows, task, notes, event_of(rows.y, rows.weights, choice.positive))
+        event = event_of(rows.y, rows.weights, choice.positive)
+        return Dataset(rows, task, notes, sheet.headers, sheet.units, event)
     if choice.positive is not None:
         raise InputError("--positive is for classes; if the target has them, --task says so")
-    return Dataset(rows, task, notes)
+    return Dataset(rows, task, notes, sheet.headers, sheet.units)
 
 
 def load_test_rows(path: Path, data: Dataset, roles: Roles, reading: Reading) -> Sample:
@@ -82,10 +96,12 @@ def load_test_rows(path: Path, data: Dataset, roles: Roles, reading: Reading) ->
         texts += [y.name] if has_classes and y.dtype == "str" else []
         X_new, y_new = inputs_and_target(sheet, path, y.name, list(X), (), texts, has_classes)
         has_target = y_new.notna()
-        notes += notes_on_missing_targets(has_target, y.name)
+        notes += [*sheet.notes, *notes_on_missing_targets(has_target, y.name)]
         rows = Roles(weights=roles.weights).sample(
             sheet, X_new[has_target], y_new[has_target], notes
         )
+        for column in columns:
+            check_unit(data.described(column), sheet.units.get(column.name, ""))
         # Cells that cannot be scored are refused now, and not after the search.
         to_matrix(rows.X, columns, range(len(columns)), by_name=True)
         if has_classes:
@@ -110,19 +126,33 @@ def _known_labels(y: pd.Series, classes: list[Any]) -> pd.Series:
 def _default_target(sheet: Sheet, excluded: set[str]) -> str:
     """The last column, unless it looks like remarks, which would pass for classes."""
     last = last_column(sheet, excluded)
-    if last and sheet.cells[last].dtype == "str" and sheet.cells[last].isna().mean() > 0.5:
+    if last and sheet.cells[last].isna().mean() > 0.5 and sheet.typed([last])[last].dtype == "str":
         raise InputError(f"the last column, {last!r}, is mostly empty; name the --target")
     return last
+
+
+def _holds_codes(y: pd.Series, sheet: Sheet) -> bool:
+    """Whether a target's few numbers are labels that a float would harm: 1.1 and 1.10, or 007."""
+    if y.dtype.kind != "f" or sheet.cells[y.name].dtype != "str" or y.nunique() > MAX_CLASSES:
+        return False
+    labels = sheet.as_written([y.name])[y.name].loc[y.index].drop_duplicates().map(bare)
+    is_few = 3 * len(labels) <= len(y)
+    merges = labels.nunique() > y.nunique() and len(labels) <= _MOST_NUMBERED_CLASSES
+    is_padded = labels.str.match(r"0\d").any()
+    is_long = labels.str.isdecimal().all() and y.max() >= _EXACT_INTEGERS
+    return bool(is_few and (merges or is_padded or is_long))
 
 
 def _labels(y: pd.Series, sheet: Sheet, notes: list[str]) -> pd.Series:
     if y.dtype.kind in "if" and (y % 1 == 0).all():
         first_cell = str(sheet.cells.at[y.index[0], y.name])
-        return y.astype(bool if first_cell.lower() in TRUTH else int)
+        return y.astype(bool if first_cell.strip().lower() in TRUTH else int)
     counts = y.value_counts().to_dict()
     if not all(isinstance(label, str) for label in counts):
         return y
     usual = usual_spellings(counts)
+    if "NA" in usual:
+        notes.append(f"NA counts as a class of {y.name!r}; for a gap, leave the cell empty.")
     notes += notes_on_case(str(y.name), usual)
     return y.astype("str").map(usual)
 
@@ -144,7 +174,7 @@ def _infer_task(y: pd.Series) -> str:
     counts = y.value_counts().sort_index().to_numpy()
     if (y % 1 != 0).any() or len(counts) == 1 or len(y) < 3 * len(counts):
         return "regression"
-    if len(counts) == 2 or _CLASS_WORDS.search(str(y.name)):
+    if len(counts) == 2:
         return "classification"
     peak = counts.argmax()
     has_one_peak = (np.diff(counts[: peak + 1]) >= 0).all() and (np.diff(counts[peak:]) <= 0).all()

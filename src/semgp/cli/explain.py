@@ -1,19 +1,18 @@
 """semgp explain"""
 
 from semgp.cli import options
+from semgp.tables.options import Reading
 
 
+@options.reads_tables
 def explain(
     model: options.ModelFile,
     data: options.Data,
     output: options.CsvOutput = None,
     keep: options.Kept = None,
     size: options.Size = None,
-    encoding: options.Encoding = None,
-    decimal: options.Decimal = None,
-    day_first: options.DayFirst = None,
-    header: options.Header = None,
-    sheet: options.SheetName = None,
+    *,
+    reading: Reading,
 ) -> None:
     """Split each prediction into its terms.
 
@@ -21,9 +20,7 @@ def explain(
     """
     options.check_output(output, model, data, holds_table=True)
     from semgp.cli.predicting import applied, explanations
-    from semgp.tables.read import Reading, read_sheet
-    from semgp.tables.write import to_csv
 
-    loaded = options.load_model(model, size)
-    cells = read_sheet(data, Reading(encoding, decimal, day_first, header, sheet))
-    options.deliver(to_csv(applied(explanations, loaded, cells, keep)), output)
+    options.deliver(
+        applied(explanations, options.load_model(model, size), data, reading, keep), output
+    )

@@ -7,8 +7,10 @@ import typer
 
 from semgp.cli import options
 from semgp.files import write_atomically
+from semgp.tables.options import Reading
 
 
+@options.reads_tables
 def fit(
     data: options.Data,
     target: options.Target = None,
@@ -53,11 +55,8 @@ def fit(
         Path | None, typer.Option(metavar="FILE", help="Keep progress here, and resume from it.")
     ] = None,
     as_json: options.AsJson = False,
-    encoding: options.Encoding = None,
-    decimal: options.Decimal = None,
-    day_first: options.DayFirst = None,
-    header: options.Header = None,
-    sheet: options.SheetName = None,
+    *,
+    reading: Reading,
 ) -> None:
     """Find a formula for a table.
 
@@ -70,7 +69,6 @@ def fit(
     from semgp.cli.dataset import Choice, load_dataset, load_test_rows
     from semgp.cli.roles import Roles
     from semgp.cli.settings import estimator_for, implied_task
-    from semgp.tables.read import Reading
 
     settings: dict[str, Any] = {"random_state": seed, "n_jobs": jobs, "max_time": seconds}
     settings |= {"checkpoint": checkpoint} | options.parse_assignments(assignments)
@@ -78,7 +76,6 @@ def fit(
     exposure = settings["exposure"] if isinstance(settings.get("exposure"), str) else None
     roles, task = Roles(exposure, weights, groups, order_by), task or implied_task(settings)
     choice = Choice(target, task, features, drop, categorical, roles, positive)
-    reading = Reading(encoding, decimal, day_first, header, sheet)
     dataset = load_dataset(data, choice, reading)
     estimator = estimator_for(dataset, method, settings)
     test_rows = load_test_rows(test, dataset, roles, reading) if test else None

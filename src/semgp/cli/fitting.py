@@ -41,6 +41,7 @@ def fit_dataset(
     estimator.max_time = seconds and seconds * (_MODEL_SHARE_OF_TIME if test is None else 1)
     with warnings.catch_warnings(action="ignore", category=DataWarning):
         model = estimator.fit(rows.X, rows.y, **rows.fit_arguments(estimator)).model_
+    model = model.with_columns(list(map(data.described, model.columns)))
     data.notes.extend(estimator.notes_)
     if output:  # Now, so that nothing that happens while scoring can lose it.
         model.save(output)

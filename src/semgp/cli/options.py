@@ -1,7 +1,10 @@
 """Options that several commands share."""
 
 import ast
+import functools
+import inspect
 import sys
+from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -10,6 +13,7 @@ import typer
 import semgp
 from semgp.errors import InputError, check_known
 from semgp.files import check_writable, write_atomically
+from semgp.tables.options import Reading
 
 if TYPE_CHECKING:
     from semgp.model.model import Model
@@ -54,20 +58,39 @@ Assignments = Annotated[
 Size = Annotated[
     int | None, typer.Option(metavar="N", help="Use the front's best formula of at most N nodes.")
 ]
-Encoding = Annotated[str | None, typer.Option(metavar="NAME", help="The text's encoding.")]
-Decimal = Annotated[str | None, typer.Option(metavar="MARK", help="The decimal mark: . or ,")]
-DayFirst = Annotated[
-    bool | None, typer.Option("--day-first/--month-first", help="How to read 01/02/2024.")
-]
-Header = Annotated[
-    bool | None, typer.Option("--header/--no-header", help="Whether the first row is names.")
-]
-SheetName = Annotated[str | None, typer.Option(metavar="NAME", help="The workbook's sheet.")]
+_READING_OPTIONS = {
+    "encoding": typer.Option(metavar="NAME", help="The text's encoding."),
+    "delimiter": typer.Option(metavar="MARK", help="What parts cells: , ; | tab or a space."),
+    "decimal": typer.Option(metavar="MARK", help="The decimal mark: . or ,"),
+    "day_first": typer.Option("--day-first/--month-first", help="How to read 01/02/2024."),
+    "header": typer.Option("--header/--no-header", help="Whether the first row is names."),
+    "sheet": typer.Option(metavar="NAME", help="The workbook's sheet."),
+}
 AsJson = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
 
 _BINARY_TABLES = (".xlsx", ".xls", ".ods", ".parquet", ".gz")
 _TEXT_TABLES = (".csv", ".tsv")
 _WORDS = {"true": True, "false": False, "none": None}
+
+
+def reads_tables(command: Callable[..., None]) -> Callable[..., None]:
+    """Give a command an option for each field of its last parameter, `reading`."""
+
+    @functools.wraps(command)
+    def wrapper(**given: Any) -> None:
+        reading = Reading(**{name: given.pop(name) for name in _READING_OPTIONS})
+        command(**given, reading=reading)
+
+    *own, _ = inspect.signature(command).parameters.values()
+    added = [
+        field.replace(
+            kind=field.KEYWORD_ONLY, annotation=Annotated[field.annotation, _READING_OPTIONS[name]]
+        )
+        for name, field in inspect.signature(Reading).parameters.items()
+    ]
+    wrapper.__signature__ = inspect.Signature([*own, *added])  # type: ignore[attr-defined]
+    wrapper.__annotations__ = {each.name: each.annotation for each in (*own, *added)}
+    return wrapper
 
 
 def names_in(texts: list[str] | None, known: list[str]) -> list[str]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -10,10 +11,14 @@ import pandas as pd
 from semgp.cli.options import names_in, tell
 from semgp.errors import InputError, listed
 from semgp.model.columns import UNSEEN, Column, check_present
-from semgp.model.encoding import labels_in
+from semgp.model.encoding import check_unit, labels_in
 from semgp.model.links import invert
 from semgp.model.model import Model
+from semgp.tables.options import Reading
+from semgp.tables.read import read_sheet
 from semgp.tables.sheet import Sheet
+from semgp.tables.spelling import tidy_name
+from semgp.tables.write import to_csv
 
 
 def predictions(model: Model, X: Any) -> pd.DataFrame:
@@ -35,29 +40,40 @@ def explanations(model: Model, X: Any) -> pd.DataFrame:
 
 
 def applied(
-    work: Callable[[Model, Any], pd.DataFrame], model: Model, sheet: Sheet, keep: list[str] | None
-) -> pd.DataFrame:
-    """The kept columns as they were written, and what `work` makes of the sheet's rows."""
-    for note in sheet.notes if sheet.has_header else ():
-        tell("note", note)
+    work: Callable[[Model, Any], pd.DataFrame],
+    model: Model,
+    path: Path,
+    reading: Reading,
+    keep: list[str] | None,
+) -> str:
+    """As CSV: the kept columns as they were written, and what `work` makes of the file's rows."""
+    sheet = read_sheet(path, reading)
     kept = sheet.as_written(names_in(keep, sheet.names))
     X = _inputs(model, sheet) if model.variables else np.zeros((len(kept), len(model.columns)))
+    for note in sheet.notes:
+        tell("note", note)
     results = work(replace(model, by_name=True), X)
     if clashes := {*results.columns} & {*kept.columns}:
         raise InputError(f"column {min(clashes)!r} cannot be kept: the output has one of that name")
-    return pd.concat([kept, results.set_axis(kept.index)], axis=1)
+    return to_csv(pd.concat([kept, results.set_axis(kept.index)], axis=1))
 
 
 def _inputs(model: Model, sheet: Sheet) -> pd.DataFrame:
-    if not (set(model.variables) <= set(sheet.names) or (model.by_name and sheet.has_header)):
+    used = [
+        replace(x, name=tidy_name(x.name))
+        for x in map(model.columns.__getitem__, model.graph.columns)
+    ]
+    needed = {column.name for column in used}
+    if not (needed <= set(sheet.names) or (model.by_name and sheet.headers)):
         sheet = _by_position(model, sheet)
-    check_present(model.variables, sheet.names)
-    used = [model.columns[k] for k in model.graph.columns]
+    check_present(needed, sheet.names)
     categories = [column for column in used if column.kind == "category"]
     labels = sheet.as_written([column.name for column in categories])
     for column in categories:
         _point_out_unseen(column, labels[column.name])
     values = sheet.typed([column.name for column in used if column.kind != "category"])
+    for column in used:
+        check_unit(column, sheet.units.get(column.name, ""))
     return pd.concat([values, labels], axis=1)
 
 
@@ -66,7 +82,7 @@ def _by_position(model: Model, sheet: Sheet) -> Sheet:
     width, count = len(sheet.names), len(model.columns)
     if width not in (count, count + 1):
         raise InputError(f"the model reads {count} columns by position, but the data has {width}")
-    return sheet.renamed([column.name for column in model.columns])
+    return sheet.renamed([tidy_name(column.name) for column in model.columns])
 
 
 def _point_out_unseen(column: Column, cells: pd.Series) -> None:

@@ -7,8 +7,10 @@ from typing import Annotated, Any
 import typer
 
 from semgp.cli import options
+from semgp.tables.options import Reading
 
 
+@options.reads_tables
 def study(
     data: Annotated[
         list[Path],
@@ -32,6 +34,8 @@ def study(
     scheduler: Annotated[
         str | None, typer.Option(metavar="ADDRESS", help="Run on this Dask cluster.")
     ] = None,
+    *,
+    reading: Reading,
 ) -> None:
     """Compare methods over repeated splits.
 
@@ -48,6 +52,7 @@ def study(
         "drop": drop and [name.strip() for text in drop for name in text.split(",")],
         "runs": runs,
         "seed": seed,
+        "reading": {name: x for name, x in vars(reading).items() if x is not None} or None,
     }
     given = {name: value for name, value in given.items() if value is not None}
     design = Study.read(plan, **given) if plan else Study.of(**{"methods": ["steered"], **given})

@@ -11,10 +11,12 @@ import typer
 from semgp.cli import options
 from semgp.errors import check_known
 from semgp.files import check_writable
+from semgp.tables.options import Reading
 
 _MOST_PRINTED_GATES = 200
 
 
+@options.reads_tables
 def synth(
     table: Annotated[Path, typer.Argument(metavar="TABLE", help="A PLA, .truth or CSV file.")],
     method: Annotated[str, typer.Option(metavar="NAME", help="default, tdf or gsgp.")] = "default",
@@ -31,6 +33,8 @@ def synth(
         Path | None, options.output_option("the circuit (.blif .v .aig .dot .py .txt .json)")
     ] = None,
     as_json: options.AsJson = False,
+    *,
+    reading: Reading,
 ) -> None:
     """Build a small circuit for a truth table.
 
@@ -50,7 +54,7 @@ def synth(
     settings = own.get(method, {}) | settings
     search = _method(method, settings)
     columns = outputs and (int(outputs) if outputs.isdecimal() else outputs.split(","))
-    truth = TruthTable.read(table, columns or None)
+    truth = TruthTable.read(table, columns or None, **vars(reading))
     result = search(truth, **settings)
     circuit, solved = getattr(result, "circuit", result), getattr(result, "solved", True)
     if output and solved:

@@ -11,7 +11,7 @@ from sklearn.utils import check_array
 from semgp.compiled.memory import Array
 from semgp.errors import InputError, check_distinct
 from semgp.model import encoding
-from semgp.model.columns import Column, frame_names
+from semgp.model.columns import Column, frame_labels, frame_names
 from semgp.tables.spelling import notes_on_case, usual_spellings
 
 MAX_ROWS, MAX_COLUMNS = 50_000_000, 20_000
@@ -27,12 +27,18 @@ class Table(NamedTuple):
 def read_columns(X: Any, counted: Array) -> Table:
     """Only the counted rows are looked at."""
     is_frame = hasattr(X, "columns") or isinstance(X, str | os.PathLike) or _holds_text(X)
+    names, labels = frame_names(X), frame_labels(X) or ()
     X = encoding.as_frame(X) if is_frame else check_array(X, dtype=float, ensure_all_finite=False)
     _check_extent(len(X), X.shape[1], len(counted))
-    names = frame_names(X) or [f"x{k}" for k in range(X.shape[1])]
+    names = names or [f"x{k}" for k in range(X.shape[1])]
     check_distinct("columns", names)
     X = X if counted.all() else X[counted]
-    table = Table(X, tuple(Column(name, 0.0, 0.0) for name in names), [])
+    headers = {
+        x: label
+        for x, label in zip(names, labels, strict=False)
+        if type(label) is str and label != x
+    }
+    table = Table(X, tuple(Column(x, 0.0, 0.0, header=headers.get(x, "")) for x in names), [])
     return _with_ranges(_from_frame(X, list(table.columns)) if is_frame else table)
 
 
@@ -56,9 +62,9 @@ def _from_frame(frame: pd.DataFrame, columns: list[Column]) -> Table:
     numeric, notes = encoding.numeric_places(frame), list[str]()
     matrix = encoding.encode_frame(frame, columns, {k: k for k in sorted(numeric)})
     for k in (k for k in range(len(columns)) if k not in numeric):
-        kind, series = encoding.understood(frame.iloc[:, k], columns[k].name)
+        kind, series, unit = encoding.understood(frame.iloc[:, k], columns[k].name)
         levels = _levels(series, columns[k].name, notes) if kind == "category" else ()
-        columns[k] = replace(columns[k], kind=kind, levels=levels)
+        columns[k] = replace(columns[k], kind=kind, levels=levels, unit=unit)
         if levels or kind != "category":
             matrix[:, k] = encoding.encode(series, columns[k])
     return Table(matrix, tuple(columns), notes)
@@ -68,9 +74,7 @@ def _levels(series: pd.Series, name: str, notes: list[str]) -> tuple[str | None,
     """None at all for a column of names or remarks."""
     distinct = series.nunique(dropna=False)
     if distinct >= 10 and distinct > (0.5 if distinct > 30 else 0.9) * series.count():
-        has_units = series.dropna().iloc[:100].astype("str").str.fullmatch(r"-?[\d.,]+ ?\D+").all()
-        cause = "its numbers have units, which belong in the header" if has_units else ""
-        notes.append(f"Column {name!r} was set aside: {cause or 'nearly all its texts differ'}.")
+        notes.append(f"Column {name!r} was set aside: nearly all its texts differ.")
         return ()
     counts = encoding.label_counts(series)
     empty = [None] if counts.pop("", 0) else []

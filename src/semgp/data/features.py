@@ -1,5 +1,6 @@
 """What a search may build on, as expressions of the columns."""
 
+import math
 from collections.abc import Sequence
 
 import numpy as np
@@ -28,12 +29,18 @@ def features_of(matrix: Array, columns: Sequence[Column], rows: Rows) -> list[Ex
     return features or [constant(0)]
 
 
+def typical_value(values: Array, weights: Array) -> float:
+    """The weighted median, rounded to a thousandth of the range or finer."""
+    median = float(np.quantile(values, 0.5, weights=weights, method="inverted_cdf"))
+    spread = float(np.ptp(values))
+    return round(median, 3 - math.floor(math.log10(spread))) if spread else median
+
+
 def _filled(column: Expr, values: Array, weights: Array) -> list[Expr]:
     present = ~np.isnan(values)
     if not present.any():
         return []
-    median = np.quantile(values[present], 0.5, weights=weights[present], method="inverted_cdf")
-    filled = apply(Op.FILL, column, median)
+    filled = apply(Op.FILL, column, typical_value(values[present], weights[present]))
     return (
         [filled] if np.sum(~present) < _FEWEST_ROWS_A_LEVEL else [filled, apply(Op.EMPTY, column)]
     )

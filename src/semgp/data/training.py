@@ -13,7 +13,7 @@ from sklearn.utils import column_or_1d
 
 from semgp.compiled.memory import Array, require_memory
 from semgp.data.columns import check_range, read_columns
-from semgp.data.features import features_of
+from semgp.data.features import features_of, typical_value
 from semgp.data.rows import Rows, canonical_rows
 from semgp.errors import InputError
 from semgp.expr.evaluate import Program
@@ -21,8 +21,11 @@ from semgp.expr.graph import Expr, Graph, apply, constant, shifted
 from semgp.expr.operators import Op
 from semgp.fitting.losses import LossKind
 from semgp.fitting.problem import Problem, with_padding
-from semgp.model.columns import Column, frame_names, to_matrix
+from semgp.model.columns import Column, frame_labels, frame_names, to_matrix
 from semgp.model.encoding import encode
+from semgp.tables.spelling import tidy_name
+
+_MEDIAN_ROWS = 4096  # The rows are in random order, so these are a fair sample.
 
 
 class Inputs(NamedTuple):
@@ -87,6 +90,10 @@ class Training:
             return np.asarray(pd.Index(self.classes).get_indexer(flat_target(y)), float)
         return numeric_target(y, self.target_name)
 
+    def fills_for(self, graph: Graph) -> dict[int, float]:
+        """For the graph's features that had no empty cell, what a later one is to count as."""
+        return {k: self._typical[k] for k in graph.columns.tolist() if k in self._typical}
+
     def digest(self) -> str:
         digest = hashlib.sha256(repr(self.columns).encode())
         validation = [x for x in (self.groups, *itertools.chain(*self.splits)) if x is not None]
@@ -114,6 +121,12 @@ class Training:
         leaf_sizes = np.array(inputs.graph.sizes)
         return Problem.of(inputs.values, target, self.rows.weights, leaf_sizes, loss)
 
+    @cached_property
+    def _typical(self) -> dict[int, float]:
+        places, weights = self.rows.places[:_MEDIAN_ROWS], self.rows.weights[:_MEDIAN_ROWS]
+        plain = (int(x.value) for x in self.features if x.op is Op.VARIABLE)
+        return {k: typical_value(self.matrix[places, k], weights) for k in plain}
+
     def _inputs(self, features: list[Expr]) -> Inputs:
         require_memory(16 * len(features) * len(self.target), "use fewer rows or columns")
         graph = Graph.of(*features)
@@ -133,13 +146,15 @@ def notes_on_missing_targets(has_target: Any, name: str) -> list[str]:
 
 
 def target_name(y: Any) -> str:
-    name = getattr(y, "name", None) or (frame_names(y) or [""])[0]
-    return name if isinstance(name, str) and name else "y"
+    name = getattr(y, "name", None) or (frame_labels(y) or [""])[0]
+    return (isinstance(name, str) and tidy_name(name)) or "y"
 
 
 def flat_target(y: Any) -> Array:
     if y is None:
         raise InputError("fit requires y to be passed, but the target y is None")
+    if getattr(getattr(y, "dtype", None), "kind", "") == "c":
+        raise InputError("the target: Complex data not supported")
     values: Array = column_or_1d(y, warn=True)
     return values
 

@@ -24,6 +24,7 @@ from semgp.estimators.checkpoint import Checkpoint, resumed
 from semgp.estimators.one_against_rest import search_each_class
 from semgp.estimators.run import Formula, Found, Run, Target, TestRows
 from semgp.fitting.losses import LossKind
+from semgp.model.columns import frame_labels
 from semgp.model.model import Model
 from semgp.model.terms import importances_of
 from semgp.progress import progress_bar
@@ -63,6 +64,9 @@ class FormulaEstimator(BaseEstimator):  # type: ignore[misc]
             else:
                 found = self._search(data, Target(data.target, self._loss_kind(data), test), run)
             self._deliver(found, data, run)
+        self.__dict__.pop("feature_names_in_", None)
+        if any(isinstance(label, str) for label in frame_labels(X) or ()):
+            self.feature_names_in_ = np.array([column.label for column in data.columns], object)
         for note in self.notes_:
             warnings.warn(note, DataWarning, stacklevel=2)
         if self.interrupted_:
@@ -138,6 +142,7 @@ class FormulaEstimator(BaseEstimator):  # type: ignore[misc]
                 output_range=formula.output_range,
                 estimates=formula.estimates,
                 noise=formula.noise,
+                fills=data.fills_for(formula.graph) if is_classifier(self) else formula.fills,
                 importances=importances_of(formula.graph, *sample),
             )
 
@@ -146,9 +151,6 @@ class FormulaEstimator(BaseEstimator):  # type: ignore[misc]
         self.interrupted_, self.n_features_in_ = run.budget.interrupted, len(data.columns)
         if is_classifier(self):
             self.classes_ = data.classes
-        self.__dict__.pop("feature_names_in_", None)
-        if data.by_name:
-            self.feature_names_in_ = np.array([column.name for column in data.columns], object)
 
     def _settings_without(self, *names: str) -> dict[str, Any]:
         return {name: _plain(x) for name, x in self.get_params().items() if name not in names}

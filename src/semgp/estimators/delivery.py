@@ -49,9 +49,9 @@ def formula_of(member: Member, request: Request) -> Formula:
     scores |= {LENGTH: member.length} if math.isfinite(member.length) else {}
     has_noise = member.scatter and problem.is_least_squares and request.exposure is None
     noise = Noise(*member.scatter) if member.scatter and has_noise else None
-    return Formula(
-        graph, scores, _estimates(member, graph), noise, member.corrections, link, limits
-    )
+    fills = {} if member.may_be_a_law else request.data.fills_for(graph)
+    estimates = _estimates(member, graph)
+    return Formula(graph, scores, estimates, noise, member.corrections, link, limits, fills)
 
 
 def _estimates(member: Member, graph: Graph) -> Estimates | None:

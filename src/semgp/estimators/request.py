@@ -17,6 +17,7 @@ from semgp.expr.operators import Op
 from semgp.fitting.losses import LOSSES, LossKind
 from semgp.select.evidence import Evidence
 from semgp.select.noise import first_noise
+from semgp.tables.spelling import tidy_name
 
 Range = tuple[float, float]
 
@@ -65,7 +66,7 @@ def column_place(name: Any, data: Training, setting: str) -> int:
     """Of a column of numbers that a setting names, or gives the place of."""
     names = [column.name for column in data.columns]
     name = names[name] if isinstance(name, Integral) and 0 <= int(name) < len(names) else str(name)
-    check_known("column", [name], names)
+    check_known("column", [name := tidy_name(name)], names)
     if data.columns[names.index(name)].kind == "category":
         raise InputError(f"{setting} needs a column of numbers, but {name!r} holds categories")
     return names.index(name)

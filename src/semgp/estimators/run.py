@@ -38,6 +38,7 @@ class Formula(NamedTuple):
     link: str = ""
     """By default that of its task."""
     output_range: tuple[float, float] | None = None
+    fills: Mapping[int, float] = {}
 
     @property
     def size(self) -> int:

@@ -12,7 +12,9 @@ from semgp.errors import InputError, check_distinct
 from semgp.files import PathLike
 from semgp.logic.formats.tables import parse_rows
 from semgp.logic.rows import DONT_CARE, check_size
-from semgp.tables.text import read_text
+from semgp.tables.options import Reading
+from semgp.tables.read import naming
+from semgp.tables.text import read_bytes
 
 
 class TruthTable:
@@ -46,13 +48,16 @@ class TruthTable:
         self.inputs, self.outputs = self._merged(given_inputs, given_outputs, lines)
 
     @classmethod
-    def read(cls, path: PathLike, outputs: int | Sequence[str] | None = None) -> "TruthTable":
-        """From Espresso PLA, IWLS .truth or CSV. A CSV's `outputs` are names, or how many."""
-        text = read_text(Path(path))
-        try:
-            return cls(**parse_rows(text, Path(path).suffix.lower(), outputs)._asdict())
-        except InputError as error:
-            raise InputError(f"{path}: {error}") from None
+    def read(
+        cls, path: PathLike, outputs: int | Sequence[str] | None = None, **reading: Any
+    ) -> "TruthTable":
+        """From Espresso PLA, IWLS .truth, or any table that `read_table` takes, with its keywords.
+
+        A table's `outputs` are names, or how many of the last columns.
+        """
+        with naming(file := Path(path)):
+            rows = parse_rows(read_bytes(file), file.suffix.lower(), outputs, Reading(**reading))
+            return cls(**rows._asdict())
 
     def __len__(self) -> int:
         return len(self.inputs)

@@ -2,14 +2,16 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from enum import Enum
 from functools import cached_property
+from numbers import Integral
 from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
 
 from semgp.errors import InputError, check_distinct
-from semgp.tables.spelling import BLANKS, MISSING_TEXT, bare
+from semgp.tables.spelling import BLANKS, MISSING_TEXT, bare, tidy_name
 
 Matrix = NDArray[np.float64]
 Kind = Literal["number", "date", "duration", "category"]
@@ -82,10 +84,23 @@ class Column:
         return self.codes.get(self.key(label), UNSEEN)
 
 
+def frame_labels(table: Any) -> list[Any] | None:
+    """The column labels of a pandas, polars or Arrow table."""
+    labels = (
+        table.column_names
+        if hasattr(type(table), "column_names")
+        else getattr(table, "columns", None)
+    )
+    return None if labels is None else list(labels)
+
+
 def frame_names(table: Any) -> list[str] | None:
-    """The column names of a pandas or polars frame, unless they are mere positions."""
-    labels = getattr(table, "columns", ())
-    return [str(label) for label in labels] if any(isinstance(x, str) for x in labels) else None
+    """A table's column names. Columns labelled 0, 1 and so on are x0, x1, wherever they stand."""
+    if (labels := frame_labels(table)) is None:
+        return None
+    prefix = "x" * all(isinstance(x, Integral) and not isinstance(x, Enum) for x in labels)
+    words = (x.name if isinstance(x, Enum) and not isinstance(x, str) else x for x in labels)
+    return [prefix + tidy_name(x if isinstance(x, str) else str(x)) for x in words]
 
 
 def to_matrix(
@@ -98,12 +113,13 @@ def to_matrix(
         return np.asarray(table, np.float64)
     from semgp.model import encoding  # pandas is slow to import, and arrays need none of it.
 
+    frame, own = encoding.as_frame(table), [tidy_name(column.name) for column in columns]
     names = frame_names(table) if by_name else None
-    frame = encoding.as_frame(table)
-    if names is None:
+    is_unlabelled = frame_labels(table) == list(range(frame.shape[1]))
+    if names is None or (is_unlabelled and not set(own) <= set(names)):
         _check_shape(np.shape(table), columns)
-    names = names or [column.name for column in columns]
-    wanted = {columns[k].name: k for k in needed}
+        names = own
+    wanted = {own[k]: k for k in needed}
     check_present(wanted, names)
     check_distinct("columns", (name for name in names if name in wanted))
     places = {name: k for k, name in enumerate(names)}

@@ -3,17 +3,19 @@
 import os
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from semgp.errors import InputError
 from semgp.model.columns import Column, Kind, Matrix
-from semgp.tables.cells import Conventions, interpret
+from semgp.tables.cells import interpret
+from semgp.tables.options import Conventions
 from semgp.tables.spelling import bare
 
-_EPOCH, _DAY = pd.Timestamp(0), pd.Timedelta(days=1)
+_EPOCH, _DAY = pd.Timestamp(0, tz="UTC").as_unit("us"), pd.Timedelta(days=1)
+_KINDS: dict[str, Kind] = {"M": "date", "m": "duration", "O": "category", "U": "category"}
 
 
 def as_frame(table: Any) -> pd.DataFrame:
@@ -24,18 +26,30 @@ def as_frame(table: Any) -> pd.DataFrame:
     return table.to_pandas() if hasattr(table, "to_pandas") else pd.DataFrame(table)
 
 
-def understood(series: pd.Series, name: str) -> tuple[Kind, pd.Series]:
+class Understood(NamedTuple):
+    kind: Kind
+    values: pd.Series
+    unit: str = ""
+
+
+def understood(series: pd.Series, name: str) -> Understood:
     """What a column holds. Text that is all numbers or dates counts as those."""
     if isinstance(series.dtype, pd.CategoricalDtype):
-        return "category", series
+        return Understood("category", series)
     if series.dtype.kind == "c":
         raise InputError(f"column {name!r}: Complex data not supported")
+    unit = ""
     if series.dtype.kind not in "biufMm":
         if series.dtype != "str":
             series = series.astype(object).map(label_of, "ignore").astype("str")
-        series = interpret(series.rename(name).reset_index(drop=True), Conventions(decimal="."))
-    kinds: dict[str, Kind] = {"M": "date", "m": "duration", "O": "category", "U": "category"}
-    return kinds.get(series.dtype.kind, "number"), series
+        series, unit, _ = interpret(series.rename(name).reset_index(drop=True), Conventions())
+    return Understood(_KINDS.get(series.dtype.kind, "number"), series, unit)
+
+
+def check_unit(column: Column, unit: str) -> None:
+    """A bare number is taken to be in the training unit, and another unit is refused."""
+    if unit and column.unit and unit != column.unit:
+        raise InputError(f"column {column.name!r} is in {unit}, but the model needs {column.unit}")
 
 
 def label_of(value: Any) -> str:
@@ -82,14 +96,16 @@ def encode(series: pd.Series, column: Column) -> Matrix:
         values: Matrix = np.array(list(map(column.code, labels)), float)[codes]
         return values
     is_categorical = isinstance(series.dtype, pd.CategoricalDtype)
-    kind, series = understood(series.astype(object) if is_categorical else series, column.name)
+    kind, series, unit = understood(
+        series.astype(object) if is_categorical else series, column.name
+    )
+    check_unit(column, unit)
     if kind != column.kind and {kind, column.kind} != {"number", "duration"}:
         if series.isna().all():
             return np.full(len(series), np.nan)
         value = series.dropna().iloc[0]
         raise InputError(f"column {column.name!r} must hold {column.kind}s, not {value!r:.40}")
     if kind == "date":
-        series = series.dt.tz_convert(None) if series.dt.tz else series
-        series = series.dt.as_unit("us") - _EPOCH.as_unit("us")
+        series = pd.to_datetime(series, utc=True).dt.as_unit("us") - _EPOCH
     series = series / _DAY if series.dtype.kind == "m" else series
     return np.asarray(series.to_numpy(float, na_value=np.nan))

@@ -25,6 +25,7 @@ class Notation:
     def __init__(self, model: ModelRecord) -> None:
         self._columns, self._fills = model.columns, _fill_values(model.graph)
         self._used: set[str] = set()
+        self._later_fills = model.fills
 
     def write(self, term: Graph) -> Phrase:
         (expression,) = term.fold(lambda op, parts, value: Expr(op, tuple(parts), value))
@@ -36,6 +37,10 @@ class Notation:
         for k, value in sorted(self._fills.items()):
             date = date_text(value) if self._columns[k].kind == "date" else None
             lines.append(f"An empty {self._name(k)} counts as {date or spell(value)}.")
+        if self._later_fills:
+            lines.append(
+                f"Any {'other ' * bool(self._fills)}empty number counts as its median in training."
+            )
         return lines
 
     def _phrase(self, expression: Expr) -> Phrase:

@@ -1,7 +1,7 @@
 """A model's content. The file and the exports read this, and `Model` adds what users do with it."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from decimal import Decimal
 from functools import cached_property
@@ -99,6 +99,11 @@ class ModelRecord:
         """What the text shows: a regression's whole prediction, or the classes' formulas."""
         is_bare = self.classes or not self.has_link
         return self.graph if is_bare else wrapped(self.graph, self.link_graph)
+
+    def with_columns(self, columns: Sequence[Column]) -> Self:
+        """The model and its front, with their columns described otherwise."""
+        front = tuple(member.with_columns(columns) for member in self.front)
+        return replace(self, columns=tuple(columns), front=front)
 
     def with_fills_written(self) -> Self:
         """The same predictions, from a graph that fills the empty cells itself."""

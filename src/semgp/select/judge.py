@@ -61,6 +61,11 @@ class Member(NamedTuple):
     unexplained: float = 1.0
     """Its share of the variance."""
 
+    @property
+    def may_be_a_law(self) -> bool:
+        """Whether it is one free formula. Sums of terms and averages have no description length."""
+        return not math.isnan(self.length)
+
 
 class Judge:
     """Judges candidates on a table's first `rows`, which are a fair sample of it."""

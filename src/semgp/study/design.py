@@ -1,5 +1,6 @@
 """What a study is to run."""
 
+import functools
 import itertools
 import tomllib
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -19,6 +20,7 @@ from semgp.files import PathLike
 from semgp.model.encoding import as_frame
 from semgp.parameters import Rule, check, whole
 from semgp.tables.dataset import inputs_and_target
+from semgp.tables.options import Reading
 from semgp.tables.read import read_sheet
 
 _PRESETS = {name: (name, dict[str, Any]()) for name in METHODS} | {
@@ -56,10 +58,12 @@ class Study:
         test_size: float = 0.3,
         target: str | None = None,
         drop: Sequence[str] = (),
+        reading: Mapping[str, Any] | None = None,
     ) -> Self:
         """`data` is files, or a mapping to files or pairs (X, y).
 
         In a file the target is the column `target`, or else the last that is not in `drop`.
+        `reading` holds the keywords of `read_table`, such as `day_first`.
 
         `methods` is names, or a mapping from labels to names, to any scikit-learn regressor, or
         to settings with the name under "method". `settings` go to each named method that has
@@ -74,7 +78,10 @@ class Study:
         for label, method in labelled.items():
             estimators |= _expand(label, method, settings or {}, known)
         check_known("setting of these methods", settings or {}, sorted(known))
-        tables = {name: _table(source, target, drop) for name, source in named.items()}
+        check_known("reading option", reading or {}, vars(Reading()))
+        read = functools.partial(_read, Reading(**reading or {}), target, drop)
+        pairs = (x if isinstance(x, tuple) else read(Path(x)) for x in named.values())
+        tables = dict(zip(named, itertools.starmap(_table, pairs), strict=True))
         return cls(tables, estimators, runs, seed, test_size)
 
     @classmethod
@@ -87,11 +94,11 @@ class Study:
         check_known(
             "entry of a study file",
             given,
-            ["data", "methods", "settings", "target", "drop", *_RULES],
+            ["data", "methods", "settings", "target", "drop", "reading", *_RULES],
         )
         given["data"] = [Path(path).parent / name for name in given.get("data", ())]
-        settings = given.get("settings", {}) | changes.pop("settings", {})
-        return cls.of(**{"methods": (), **given, **changes, "settings": settings})
+        merged = {x: given.get(x, {}) | changes.get(x, {}) for x in ("settings", "reading")}
+        return cls.of(**{"methods": (), **given, **changes, **merged})
 
 
 def _by_stem(paths: Iterable[PathLike]) -> dict[str, PathLike]:
@@ -100,15 +107,14 @@ def _by_stem(paths: Iterable[PathLike]) -> dict[str, PathLike]:
     return {Path(path).stem: path for path in distinct}
 
 
-def _read(path: Path, target: str | None, drop: Sequence[str]) -> Table:
-    X, y = inputs_and_target(read_sheet(path), path, target, drop=drop)
+def _read(reading: Reading, target: str | None, drop: Sequence[str], path: Path) -> Table:
+    X, y = inputs_and_target(read_sheet(path, reading), path, target, drop=drop)
     if y.dtype == "str":
         raise InputError(f"a study needs a numeric target, not {y.name!r} of {path}; set --target")
     return X, y
 
 
-def _table(source: Any, target_column: str | None, drop: Sequence[str]) -> Table:
-    X, y = source if isinstance(source, tuple) else _read(Path(source), target_column, drop)
+def _table(X: Any, y: Any) -> Table:
     X = as_frame(X)
     target = pd.Series(numeric_target(flat_target(y), target_name(y)), name=target_name(y))
     if len(X) != len(target) or target.count() < 4:

@@ -1,5 +1,6 @@
 """A data set: a sheet's target column, and the columns that are to predict it."""
 
+import math
 from collections.abc import Collection, Sequence
 from pathlib import Path
 
@@ -7,6 +8,9 @@ import pandas as pd
 
 from semgp.errors import InputError, check_known
 from semgp.tables.sheet import Sheet
+
+_ROUNDING_OF_TOTALS = 1e-3  # A total is of the exact values, and the cells may be rounded.
+_FEWEST_TOTALLED_ROWS = 4  # Among fewer, such a row could be chance.
 
 
 def inputs_and_target(
@@ -30,12 +34,29 @@ def inputs_and_target(
     y = _target(sheet, target, categorical, has_classes)
     if y.isna().all():
         raise InputError(f"column {target!r} is empty; choose another --target")
-    return sheet.typed(names, categorical), y
+    X = sheet.typed(names, categorical)
+    if _ends_in_totals(X, y):
+        sheet.notes.append("The last row was set aside: it holds the totals of the others.")
+        return X.iloc[:-1], y.iloc[:-1]
+    return X, y
 
 
 def last_column(sheet: Sheet, excluded: Collection[str]) -> str:
     """The default target's name, or "" if every column is excluded."""
     return next((name for name in reversed(sheet.names) if name not in excluded), "")
+
+
+def _ends_in_totals(X: pd.DataFrame, y: pd.Series) -> bool:
+    """Whether the last row's target, and each number beside it, is the sum of those above."""
+
+    def is_total(column: pd.Series) -> bool:
+        total, rest = column.iloc[-1], column.iloc[:-1]
+        is_sum = pd.notna(total) and math.isclose(total, rest.sum(), rel_tol=_ROUNDING_OF_TOTALS)
+        return bool(is_sum and abs(total) > rest.abs().max())
+
+    if y.dtype.kind not in "if" or len(y) <= _FEWEST_TOTALLED_ROWS or not is_total(y):
+        return False
+    return all(is_total(x) for _, x in X.select_dtypes("floating").items() if pd.notna(x.iloc[-1]))
 
 
 def _target(sheet: Sheet, name: str, categorical: Collection[str], has_classes: bool) -> pd.Series:

@@ -1,20 +1,21 @@
-"""Where a table starts in a file, and whether it has a header."""
+"""Which rows of a file are titles, the header, units, data and remarks."""
 
 import collections
 import itertools
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 from semgp.errors import InputError
-from semgp.tables.numbers import NUMBER_PATTERNS
+from semgp.tables.dates import DATE, DURATION
+from semgp.tables.numbers import NUMBER
 from semgp.tables.spelling import MISSING_TEXT, MISSING_VALUE
 
 HEAD_ROWS = 100  # As many as `find_layout` needs.
-_VALUE = re.compile(
-    "|".join([*NUMBER_PATTERNS.values(), r"\d+[-/.]\d+[-/.]\d+.*", "true|false"]), re.IGNORECASE
-)
-_NO_READING = re.compile(r"[<>#\d]+[^/]|n\.?[dt]\b|err|fail|b[dq]l|below", re.IGNORECASE)
+_VALUE = re.compile(f"(?i){NUMBER}|{DATE}|{DURATION}|true|false")
+_NO_READING = re.compile(r"(?i)[<>#\d]+[^/]|n\.?[dt]\b|err|fail|b[dq]l|below")
+_TOTAL = re.compile(r"(?i)((grand |sub)?totals?|sum(me)?|gesamt|mean|average|median):?")
+_SENTENCE = re.compile(r"\D\S*: |(\S+ ){3}")
 
 
 class Line(NamedTuple):
@@ -25,57 +26,89 @@ class Line(NamedTuple):
 
 class Layout(NamedTuple):
     names: list[str]
-    """Empty where the file gives none."""
+    """As written, and empty where the file gives none."""
     skipped_lines: int
     """Before the first row of data."""
     notes: list[str]
-    first_rows: list[list[str]]
+    units: Sequence[str] = ()
+    keeps_empty_columns: bool = False
 
 
-def find_layout(head: Sequence[tuple[int, list[str]]], header: bool | None) -> Layout:
-    """`head` is the first rows, each after the number of the line that it ends on."""
-    lines = [Line(k, [x.strip() for x in cells]) for k, cells in head if any(map(str.strip, cells))]
-    lines = [line for line in lines if not line.cells[0].startswith("# ") or line is lines[-1]]
+def find_layout(head: Sequence[Line], header: bool | None, symbols: Collection[str]) -> Layout:
+    """The layout that a file's first rows show. A row made of `symbols` is data."""
+    written = dict(head)
+    lines = [Line(k, _plain(cells, symbols)) for k, cells in head if any(map(str.strip, cells))]
     if not lines:
         raise InputError("it is empty")
-    width = collections.Counter(len(line.cells) for line in reversed(lines)).most_common(1)[0][0]
-    used = max(sum(map(bool, line.cells)) for line in lines)
-    titles = list(itertools.takewhile(lambda x: _is_title(x.cells, width, used), lines[:-1]))
+    comments = list(itertools.takewhile(lambda line: line.cells[0].startswith("#"), lines[:-1]))
+    widths = (len(line.cells) for line in reversed(lines) if not is_remark(line.cells))
+    width = max((counts := collections.Counter(widths)) or [1], key=counts.__getitem__)
+    used = max(sum(map(bool, line.cells)) for line in lines[len(comments) :])
+
+    def is_title(line: Line) -> bool:
+        return _is_title(line.cells, width, used) or _is_comment(line, lines, width)
+
+    titles = list(itertools.takewhile(is_title, lines[:-1]))
     first, *rest = lines[len(titles) :]
     body = [line.cells for line in rest if len(line.cells) == width]
-    notes = [f"Skipped above the table: {_shown(title)}" for title in titles]
+    notes = [f"Skipped above the table: {shown(x.cells)}" for x in titles if x not in comments]
     if not (_is_header(first.cells, body) if header is None else header):
         notes.append("There is no header, so the columns are named x0, x1 and so on.")
-        above = max((number for number, _ in head if number < first.number), default=0)
-        return Layout([""] * width, above, notes, body)
-    names = _names(first, width, fills_last=any(cells[-1] for cells in body))
-    if len(body) > 2 and body[0] is rest[0].cells and _is_units(body[0], body[1:]):
-        notes.append(f"Skipped under the header, as units: {_shown(rest[0])}")
-        return Layout(names, rest[0].number, notes, body[1:])
-    return Layout(names, first.number, notes, body)
+        above = max((number for number in written if number < first.number), default=0)
+        return Layout([""] * width, above, notes, keeps_empty_columns="" in symbols)
+    names = _names(Line(first.number, written[first.number]), width, any(x[-1] for x in body))
+    if len(body) > 1 and body[0] is rest[0].cells and _is_units(body[0], body[1:]):
+        notes.append(f"Skipped under the header, as units: {shown(body[0])}")
+        return Layout(names, rest[0].number, notes, [cell.strip("()[]-") for cell in body[0]])
+    return Layout(names, first.number, notes)
 
 
-def _shown(line: Line) -> str:
-    return f"{' '.join(filter(None, line.cells))!r:.60}"
+def is_remark(cells: Sequence[str]) -> bool:
+    """Whether a row is blank, a comment or a lone sentence, such as a table's source."""
+    text, *others = [cell.strip(" \t\x1a") for cell in cells] or [""]
+    return text.startswith("#") or not (any(others) or (text and not _SENTENCE.match(text)))
+
+
+def is_footer(cells: Sequence[str]) -> bool:
+    """Whether a last row is a total or a sentence, and no data."""
+    label = next(filter(None, cells), "")
+    is_sentence = len(cells) > 1 and not any(cells[1:]) and not _VALUE.fullmatch(label)
+    return bool(_TOTAL.fullmatch(label)) or (is_sentence and is_remark(cells))
+
+
+def shown(cells: Sequence[str]) -> str:
+    return f"{' '.join(filter(None, cells))!r:.60}"
+
+
+def _plain(cells: list[str], symbols: Collection[str]) -> list[str]:
+    cells = [cell.strip() for cell in cells]
+    return ["0"] * len(cells) if all(cell.lower() in symbols for cell in cells) else cells
 
 
 def _names(header: Line, width: int, fills_last: bool) -> list[str]:
     """R leaves out the name of its first column. Other programs end each row with a separator."""
-    count = len(header.cells)
-    gap = [""] * (width - count)
+    cells = header.cells[header.cells[0] == "#" and len(header.cells) > width :]
+    gap = [""] * (width - len(cells))
     if not fills_last:
-        return (header.cells + gap)[:width]
-    if count not in (width, width - 1):
-        raise InputError(f"line {header.number} names {count} columns, but the rows have {width}")
-    return gap + header.cells
+        return (cells + gap)[:width]
+    if len(cells) not in (width, width - 1):
+        raise InputError(f"line {header.number} names {len(cells)} columns, but rows have {width}")
+    return gap + cells
+
+
+def _is_comment(line: Line, lines: list[Line], width: int) -> bool:
+    """A line that starts with # is a comment, unless it is what names the columns below it."""
+    if not re.match(r"#( |#|$)", line.cells[0]):
+        return False
+    following, *body = (x.cells for x in lines if x.number > line.number)
+    is_last = not following[0].startswith("# ") and not (body and _is_header(following, body))
+    return not (is_last and width in (len(line.cells), len(line.cells) - (line.cells[0] == "#")))
 
 
 def _is_title(cells: list[str], width: int, used: int) -> bool:
     filled = list(filter(None, cells))
-    if len(cells) == 1 < width:
-        return True
     is_sparse = len(filled) <= used / 2 and (len(filled) > 1 or bool(cells[0]))
-    return is_sparse and not _VALUE.fullmatch(filled[0])
+    return len(cells) == 1 < width or (is_sparse and not _VALUE.fullmatch(filled[0]))
 
 
 def _holds_values(cells: Sequence[str]) -> bool:
@@ -91,7 +124,7 @@ def _is_header(first: list[str], body: list[list[str]]) -> bool:
     for cell, *below in zip(first, *body, strict=False):
         present = [each for each in below if each not in MISSING_TEXT]
         if not body or _holds_values(present):
-            if cell not in MISSING_TEXT and not _VALUE.fullmatch(cell):
+            if cell.lower() not in MISSING_VALUE and not _VALUE.fullmatch(cell):
                 return True
             has_values = True
         elif cell in present:
@@ -102,12 +135,15 @@ def _is_header(first: list[str], body: list[list[str]]) -> bool:
 
 
 def _is_units(row: list[str], body: list[list[str]]) -> bool:
-    """Words over two or more columns of values, and nothing that could be a reading or a name."""
-    units = 0
-    for cell, *below in zip(row, *body, strict=True):
-        if cell.lower() in MISSING_VALUE:
-            continue
-        if _VALUE.fullmatch(cell) or _NO_READING.match(cell) or not _holds_values(below):
-            return False
-        units += 1
-    return units > 1
+    """Words over columns of values, and nothing that could be a reading or a name."""
+    words = [
+        (x, below) for x, *below in zip(row, *body, strict=True) if x.lower() not in MISSING_VALUE
+    ]
+    return (
+        len(row) > 1
+        and bool(words)
+        and all(
+            _holds_values(below) and not _VALUE.fullmatch(cell) and not _NO_READING.match(cell)
+            for cell, below in words
+        )
+    )

@@ -1,53 +1,137 @@
 """A file's cells, before it is known which columns are wanted and as what."""
 
 from collections.abc import Callable, Collection, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
+from typing import Self
 
 import pandas as pd
 
-from semgp.errors import check_known
-from semgp.tables.cells import Conventions, interpret
-from semgp.tables.spelling import MISSING_TEXT
+from semgp.errors import check_distinct, check_known
+from semgp.tables.cells import interpret, present
+from semgp.tables.layout import Layout, is_footer, shown
+from semgp.tables.numbers import NUMBER, decimal_mark, matches
+from semgp.tables.options import Conventions, Parsed, Reading
+from semgp.tables.spelling import empty_labels, tidy_name
+
+_EVIDENCE_CELLS = 20_000  # The first so many settle the decimal mark, and what NA means.
+_MOST_FOOTERS = 5
+_ROWS_FOR_THREADS = 20_000
 
 
 @dataclass(frozen=True)
 class Sheet:
     cells: pd.DataFrame
-    """In a text file, columns of plain numbers are floats and the others trimmed text."""
+    """Text, unless the file's format has types. The index counts the file's rows of data."""
     conventions: Conventions
+    line_numbers: Callable[[], list[int]] = list
+    headers: dict[str, str] = field(default_factory=dict)
+    """Each name as it was written. Empty if the file has no header."""
     notes: list[str] = field(default_factory=list)
-    has_header: bool = True
-    reread: Callable[[list[int]], pd.DataFrame] | None = None
-    """Gives the columns at some places as text."""
+    units: dict[str, str] = field(default_factory=dict)
+    """From a row of units. `typed` adds those in the cells, and its own notes."""
+
+    @classmethod
+    def of(
+        cls,
+        cells: pd.DataFrame,
+        layout: Layout,
+        reading: Reading,
+        line_numbers: Callable[[], list[int]],
+        is_european: bool,
+    ) -> Self:
+        """From the text under a header, less blank rows, footers and nameless empty columns."""
+        kept = [
+            k
+            for k, x in enumerate(layout.names)
+            if x.strip() or layout.keeps_empty_columns or _trimmed(cells.iloc[:, k]).count()
+        ]
+        names = {k: tidy_name(layout.names[k]) or f"x{place}" for place, k in enumerate(kept)}
+        check_distinct("columns", names.values())
+        cells = _without_blank_rows(cells.iloc[:, kept].set_axis(names.values(), axis=1))
+        footers = _footers(cells)
+        cells = cells.iloc[: len(cells) - len(footers)]
+        usual = reading.decimal or usual_decimal(cells, is_european)
+        return cls(
+            cells,
+            Conventions(reading, usual, lambda row: f"line {line_numbers()[row]}"),
+            line_numbers,
+            {name: layout.names[k] for k, name in names.items() if layout.names[k].strip()},
+            [*layout.notes, *(f"Skipped under the table: {shown(row)}" for row in footers)],
+            {name: layout.units[k] for k, name in names.items() if layout.units},
+        )
 
     @property
     def names(self) -> list[str]:
         return list(self.cells.columns)
 
-    def renamed(self, names: Sequence[str]) -> "Sheet":
+    def renamed(self, names: Sequence[str]) -> Self:
         """The first columns, under other names."""
         return replace(self, cells=self.cells.iloc[:, : len(names)].set_axis(names, axis=1))
 
     def as_written(self, names: Sequence[str]) -> pd.DataFrame:
-        """Here 007 is not 7."""
+        """The columns' cells, trimmed. Here 007 is not 7."""
         check_known("column", names, self.names)
-        cells = self.cells[list(names)]
-        if self.reread is None or all(kind == "str" for kind in cells.dtypes):
-            return cells
-        text = self.reread(self.cells.columns.get_indexer(names).tolist())
-        return text.loc[cells.index].set_axis(names, axis=1)
+        return pd.DataFrame({name: _trimmed(self.cells[name]) for name in names}, self.cells.index)
 
     def typed(self, names: Sequence[str], categorical: Collection[str] = ()) -> pd.DataFrame:
+        """The columns as numbers, dates, durations, text or, where asked for, categories."""
+
+        def parse(column: pd.Series) -> Parsed:
+            if column.name in categorical:
+                return Parsed(_labels(column).astype("category"))
+            parsed = (
+                interpret(column, self.conventions) if column.dtype == "str" else Parsed(column)
+            )
+            return Parsed(_labels(column)) if parsed.values is column else parsed
+
         check_known("column", names, self.names)
-        frame = self.cells[list(names)]
-        for name, column in self.as_written([x for x in names if x in categorical]).items():
-            frame[name] = _without_missing_texts(column).astype("category")
-        for name in frame.select_dtypes("str"):
-            frame[name] = _without_missing_texts(interpret(frame[name], self.conventions))
-        return frame
+        with ThreadPoolExecutor() as pool:
+            each = pool.map if len(self.cells) >= _ROWS_FOR_THREADS else map
+            columns = dict(zip(names, each(parse, [self.cells[x] for x in names]), strict=True))
+        self.units.update({name: x.unit for name, x in columns.items() if x.unit})
+        self.notes.extend(x.note for x in columns.values() if x.note and x.note not in self.notes)
+        values = {name: parsed.values for name, parsed in columns.items()}
+        return pd.DataFrame(values, self.cells.index, copy=len(values) > len(self.cells))
 
 
-def _without_missing_texts(column: pd.Series) -> pd.Series:
-    if column.dtype != "str" or not (is_missing := column.isin(MISSING_TEXT)).any():
+def usual_decimal(text: pd.DataFrame, is_european: bool = False) -> str | None:
+    """A point, unless the table gives cause for doubt. Then its numbers settle it, or none does."""
+    head = text.iloc[: 2 + _EVIDENCE_CELLS // max(text.shape[1], 1)].to_numpy()
+    cells = present(pd.DataFrame(head).melt().set_index("variable")["value"].astype("str"))
+    is_number = matches(cells, NUMBER)
+    cells = cells[is_number & (is_number.groupby(level=0).transform("mean") > 0.5)]
+    return decimal_mark(cells) if is_european or cells.str.contains(",").any() else "."
+
+
+def _trimmed(column: pd.Series) -> pd.Series:
+    return column.str.strip().pipe(lambda x: x.mask(x == "")) if column.dtype == "str" else column
+
+
+def _labels(column: pd.Series) -> pd.Series:
+    if (column := _trimmed(column)).dtype != "str":
         return column
-    return column.mask(is_missing)
+    return column.mask(column.isin(empty_labels(column.iloc[:_EVIDENCE_CELLS].dropna().unique())))
+
+
+def _without_blank_rows(cells: pd.DataFrame) -> pd.DataFrame:
+    """In a table of one column, an empty cell is a row."""
+    rows = cells.index if cells.shape[1] > 1 else cells.index[:0]
+    for name in cells:
+        if rows.empty:
+            return cells
+        column = cells[name] if len(rows) == len(cells) else cells[name][rows]
+        rows = rows[column.isna() | column.str.isspace()]
+    return cells.drop(rows)
+
+
+def _footers(cells: pd.DataFrame) -> list[list[str]]:
+    """The last rows that are no data. A label such as Total that other rows have too is data."""
+    footers: list[list[str]] = []
+    for row in cells.iloc[1:].tail(_MOST_FOOTERS).to_numpy(na_value="")[::-1]:
+        place = int((row != "").argmax())
+        texts = [cell.strip() for cell in row]
+        if not is_footer(texts) or (cells.iloc[:, place] == row[place]).sum() > 1:
+            break
+        footers.insert(0, texts)
+    return footers

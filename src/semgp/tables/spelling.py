@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 
 # Among words, only spellings that could hardly be a category mean "missing".
 MISSING_TEXT = ("", "NA", "N/A", "n/a", "NaN", "nan", "NULL", "null", "?", "#N/A", "<NA>", "\\N")
@@ -12,7 +12,19 @@ MISSING_VALUE = (*dict.fromkeys(map(str.lower, MISSING_TEXT)), *_WORDS, *_DASHES
 """Among numbers and dates, in lower case."""
 TRUTH = {"true": 1.0, "false": 0.0}
 BLANKS = " \t\u00a0"
-_INITIALS = ({"m", "f"}, {"y", "n"}, {"t", "f"})
+_INITIALS = ({"m", "f"}, {"y", "n"}, {"t", "f"}, {"yes", "no"})
+
+
+def tidy_name(header: str) -> str:
+    """A column's name, without stray spaces and line breaks."""
+    return " ".join(header.split())
+
+
+def empty_labels(labels: Collection[str]) -> list[str]:
+    """The spellings of an empty cell among these labels. Beside codes like EU, NA is a code too."""
+    codes = set(labels).difference(MISSING_TEXT, ["YES", "NO", "TRUE", "FALSE"])
+    are_codes = bool(codes) and all(re.fullmatch("[A-Z]{2,5}", label) for label in codes)
+    return [text for text in MISSING_TEXT if not (are_codes and text == "NA")]
 
 
 def bare(label: str) -> str:
@@ -23,13 +35,13 @@ def bare(label: str) -> str:
 def usual_spellings(counts: Mapping[str, int]) -> dict[str, str]:
     """Each label's commonest spelling, among those that differ from it only in case.
 
-    Case is taken to mean something in codes such as Aa and AA, or mW and MW. Then none merge.
+    Case means something in codes such as Aa and AA, CO and Co, or mW and MW. Then none merge.
     """
     groups = defaultdict(list)
     for label in sorted(counts, key=lambda label: (-counts[label], label)):
         groups[label.lower()].append(label)
     twins = [label for group in groups.values() if len(group) > 1 for label in group]
-    are_words = any(len(label) > 2 for label in groups) or set(groups) in _INITIALS
+    are_words = all(len(label) > 2 for label in twins) or set(groups) in _INITIALS
     merges = are_words and all(map(_is_plainly_cased, twins))
     return {label: groups[label.lower()][0] if merges else label for label in counts}
 

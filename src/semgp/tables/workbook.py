@@ -1,39 +1,44 @@
 """Spreadsheets' own files."""
 
 import csv
+import dataclasses
 import io
-import re
+import zipfile
+from collections.abc import Collection
 from typing import Any
 
-import python_calamine
+import pandas as pd
 
 from semgp.errors import InputError, check_known
-from semgp.tables.cells import Conventions
 from semgp.tables.delimited import read_delimited
-from semgp.tables.numbers import NUMBER_PATTERNS
-from semgp.tables.sheet import Sheet
+from semgp.tables.options import Reading
+from semgp.tables.sheet import Sheet, usual_decimal
+from semgp.tables.text import check_unpacked_size
+
+WORKBOOK_STARTS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 
 
-def read_workbook(data: bytes, sheet: str | None, header: bool | None, given: Conventions) -> Sheet:
+def read_workbook(data: bytes, reading: Reading, symbols: Collection[str]) -> Sheet:
     """By way of CSV. True numbers are written with the decimal mark of those typed as text."""
-    rows = _rows(data, sheet)
-    texts = {cell.strip() for row in rows for cell in row if type(cell) is str and "," in cell}
-    decimal = given.decimal or ("," if any(map(_has_decimal_comma, texts)) else ".")
+    rows = _rows(data, reading.sheet)
+    typed_as_text = pd.DataFrame(rows, dtype=object).map(lambda x: x if type(x) is str else "0")
+    decimal = reading.decimal or usual_decimal(typed_as_text)
 
     def spell(cell: Any) -> Any:
-        return repr(cell).removesuffix(".0").replace(".", decimal) if type(cell) is float else cell
+        is_number = type(cell) is float
+        return repr(cell).removesuffix(".0").replace(".", decimal or ".") if is_number else cell
 
-    text = io.StringIO()
-    csv.writer(text).writerows(map(spell, row) for row in rows)
-    return read_delimited(text.getvalue().encode(), ",", header, given._replace(decimal=decimal))
-
-
-def _has_decimal_comma(text: str) -> bool:
-    return [mark for mark in ".," if re.fullmatch(NUMBER_PATTERNS[mark], text)] == [","]
+    csv.writer(text := io.StringIO()).writerows(map(spell, row) for row in rows)
+    sheet = read_delimited(text.getvalue(), dataclasses.replace(reading, delimiter=","), symbols)
+    return dataclasses.replace(sheet, conventions=sheet.conventions._replace(usual_decimal=decimal))
 
 
 def _rows(data: bytes, sheet: str | None) -> list[list[Any]]:
+    import python_calamine
+
     try:
+        if zipfile.is_zipfile(file := io.BytesIO(data)):
+            check_unpacked_size(sum(x.file_size for x in zipfile.ZipFile(file).infolist()), data)
         book = python_calamine.CalamineWorkbook.from_filelike(io.BytesIO(data))
         sheets = {x: book.get_sheet_by_name(x, load_merged_cells=False) for x in book.sheet_names}
         filled = [name for name in sheets if sheets[name].width]
@@ -41,5 +46,5 @@ def _rows(data: bytes, sheet: str | None) -> list[list[Any]]:
         if not sheet and len(filled) != 1:
             raise InputError(f"it has data on the sheets {filled}; choose one with --sheet")
         return sheets[sheet or filled[0]].to_python(skip_empty_area=False)
-    except python_calamine.CalamineError as error:
+    except (python_calamine.CalamineError, zipfile.BadZipFile) as error:
         raise InputError(f"it is not a readable workbook: {error}") from None

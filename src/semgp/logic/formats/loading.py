@@ -10,14 +10,14 @@ from semgp.errors import InputError
 from semgp.logic.formats.circuits import FORMAT, VERSION
 from semgp.logic.netlist import FALSE, TRUE, Builder
 from semgp.logic.record import CircuitRecord
-from semgp.tables.text import read_text
+from semgp.tables.text import decode, read_bytes
 
 
 def read_circuit(path: Path) -> CircuitRecord:
     if path.suffix.lower() != ".blif":
         return read_document(path, FORMAT, VERSION, _from_json)
     try:
-        return _from_blif(read_text(path))
+        return _from_blif(decode(read_bytes(path)))
     except (ValueError, LookupError) as error:
         raise InputError(f"{path} is not a combinational BLIF circuit: {error}") from None
 

@@ -5,22 +5,30 @@ from collections.abc import Sequence
 
 from semgp.errors import InputError
 from semgp.logic.formats.cubes import INPUT_CODES, all_rows, decode
-from semgp.logic.formats.delimited import read_csv
+from semgp.logic.formats.delimited import read_table_of_bits
 from semgp.logic.formats.pla import read_pla
 from semgp.logic.rows import ListedRows, check_size
+from semgp.tables import text
+from semgp.tables.options import Reading
+
+_HEAD_BYTES = 1 << 16
 
 
-def parse_rows(text: str, ending: str, outputs: int | Sequence[str] | None) -> ListedRows:
-    """The rows in a file's text. Its ending, or else its content, tells the format."""
-    if ending == ".blif":
-        raise InputError("it is a circuit, not a truth table; semgp export converts it")
-    if ending == ".pla" or re.search(r"(?m)^\s*\.[io]\s", text):
-        return read_pla(text)
-    return _read_truth(text) if ending == ".truth" else read_csv(text, outputs or 1)
+def parse_rows(
+    data: bytes, ending: str, outputs: int | Sequence[str] | None, reading: Reading
+) -> ListedRows:
+    """The rows in a file. Its ending, or else its content, tells the format."""
+    if ending in (".blif", ".aig", ".aag"):
+        raise InputError("it is a circuit, not a truth table")
+    if ending == ".pla" or re.search(r"(?m)^\s*\.[io]\s", text.decode(data[:_HEAD_BYTES])):
+        return read_pla(text.decode(data, reading.encoding))
+    if ending == ".truth":
+        return _read_truth(text.decode(data, reading.encoding))
+    return read_table_of_bits(data, outputs or 1, reading)
 
 
-def _read_truth(text: str) -> ListedRows:
-    lines = {k: line.strip() for k, line in enumerate(text.splitlines(), 1) if line.strip()}
+def _read_truth(content: str) -> ListedRows:
+    lines = {k: line.strip() for k, line in enumerate(content.splitlines(), 1) if line.strip()}
     rows = len(next(iter(lines.values()), ""))
     for number, line in lines.items():
         if len(line) != rows or rows & (rows - 1) or rows < 2:
