@@ -254,5 +254,5 @@ def test_it_runs_on_a_generic_processor_with_nowhere_to_cache(tmp_path):
     environment = os.environ | nowhere | {"NUMBA_CPU_NAME": "generic", "PYTHONPATH": str(tmp_path)}
     options = {"cwd": tmp_path, "env": environment, "stderr": subprocess.STDOUT}
     said = subprocess.check_output([sys.executable, "-c", script], **options)
-    assert said.count(b"compiling, on the first run only") == 1
+    assert said.count(b"until NUMBA_CACHE_DIR names a folder") == 1
     assert not list(tmp_path.rglob("*.nbi"))

@@ -80,7 +80,11 @@ def fit(
     estimator = estimator_for(dataset, method, settings)
     test_rows = load_test_rows(test, dataset, roles, reading) if test else None
     result = fitting.fit_dataset(estimator, dataset, test_rows, output)
-    print(fitting.as_json(result) if as_json else fitting.as_text(result))
+    try:
+        if output:
+            result.model.save(output)
+    finally:  # A failed write must not lose the formula too.
+        print(fitting.as_json(result) if as_json else fitting.as_text(result))
     if report:
         write_atomically(report, fitting.as_page(result))
     if not output:

@@ -6,6 +6,7 @@ import json
 import math
 import sys
 import warnings
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -14,6 +15,7 @@ import pandas as pd
 from semgp.cli.dataset import Dataset
 from semgp.errors import DataWarning
 from semgp.estimators.base import FormulaEstimator
+from semgp.files import is_stream
 from semgp.model.model import Model
 from semgp.report import terminal
 from semgp.report.assessment import NO_ASSESSMENT, Assessment, assess, assess_model, confusion
@@ -35,7 +37,10 @@ class Result(NamedTuple):
 def fit_dataset(
     estimator: FormulaEstimator, data: Dataset, test: Sample | None, output: Path | None
 ) -> Result:
-    """The model itself is scored on the `test` rows. Without any, a second search is scored."""
+    """Fit a model, and score it on the `test` rows. Without any, a second search is scored.
+
+    The caller saves the result. `output` only keeps the model from being lost while it is scored.
+    """
     seconds, rows = estimator.max_time, data.rows
     estimator.verbose = estimator.verbose or int(sys.stderr.isatty())
     estimator.max_time = seconds and seconds * (_MODEL_SHARE_OF_TIME if test is None else 1)
@@ -43,10 +48,29 @@ def fit_dataset(
         model = estimator.fit(rows.X, rows.y, **rows.fit_arguments(estimator)).model_
     model = model.with_columns(list(map(data.described, model.columns)))
     data.notes.extend(estimator.notes_)
-    if output:  # Now, so that nothing that happens while scoring can lose it.
-        model.save(output)
     estimator.max_time = seconds and seconds * (1 - _MODEL_SHARE_OF_TIME)
-    assessment, metrics = None, Metrics.of(model, data.event)
+    with _kept_safe(model, output):
+        return _scored(model, estimator, data, test)
+
+
+@contextlib.contextmanager
+def _kept_safe(model: Model, output: Path | None) -> Iterator[None]:
+    """Save the model to a file at once, or to a stream, which takes only one copy, on failure."""
+    if output and not is_stream(output):
+        with contextlib.suppress(OSError):  # The final save tries again, and reports it.
+            model.save(output)
+    try:
+        yield
+    except BaseException:
+        if output and is_stream(output):
+            model.save(output)
+        raise
+
+
+def _scored(
+    model: Model, estimator: FormulaEstimator, data: Dataset, test: Sample | None
+) -> Result:
+    rows, assessment, metrics = data.rows, None, Metrics.of(model, data.event)
     with contextlib.suppress(KeyboardInterrupt):
         if test is not None:
             assessment = assess_model(model, rows, test, metrics)
@@ -55,8 +79,6 @@ def fit_dataset(
     if assessment:
         held_out = {f"held_out_{name}": x for name, x in assessment.scores["formula"].items()}
         model = dataclasses.replace(model, scores={**model.scores, **held_out})
-        if output:
-            model.save(output)
     outputs = outputs_of(model, rows.X)
     training = metrics.scores(rows.y.to_numpy(), outputs, rows.weight_array, model.classes)
     return Result(model, data, training, assessment, estimator.history_)

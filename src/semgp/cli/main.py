@@ -8,7 +8,7 @@ import signal
 import sys
 import warnings
 from collections.abc import Sequence
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -16,6 +16,9 @@ import semgp
 from semgp.cli import explain, export, fit, predict, show, study, synth
 from semgp.cli.options import tell
 from semgp.errors import InputError, UndefinedWarning
+
+# The base of all mistakes in a command line, which Typer does not export by name.
+_UsageError: Any = typer.BadParameter.__base__
 
 app = typer.Typer(
     add_completion=False,
@@ -52,9 +55,8 @@ def run(arguments: Sequence[str] | None = None) -> int:
             warnings.simplefilter("default", UndefinedWarning)
             warnings.showwarning = lambda message, *_, **__: tell("warning", message)
             return app(arguments, prog_name="semgp", standalone_mode=False) or 0
-    except typer.TyperException as error:
-        context = getattr(error, "ctx", None)
-        command = context.command_path if context else "semgp"
+    except _UsageError as error:
+        command = error.ctx.command_path if error.ctx else "semgp"
         tell("error", f"{error.format_message().rstrip('.')}; see {command} --help")
     except InputError as error:
         tell("error", error)

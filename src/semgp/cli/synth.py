@@ -57,11 +57,14 @@ def synth(
     truth = TruthTable.read(table, columns or None, **vars(reading))
     result = search(truth, **settings)
     circuit, solved = getattr(result, "circuit", result), getattr(result, "solved", True)
-    if output and solved:
-        circuit.save(output)
+    try:
+        if output and solved:
+            circuit.save(output)
+    except OSError:  # Print it whatever its size, or it would be lost.
+        print(_json(circuit, solved, len(truth), circuit=str(circuit)) if as_json else circuit)
+        raise
     if as_json:
-        facts = {name: getattr(circuit, name) for name in ("gates", "depth", "held_out_accuracy")}
-        print(json.dumps({"solved": solved, "rows": len(truth), **facts}, indent=2))
+        print(_json(circuit, solved, len(truth)))
     else:
         print(*_summary(result, circuit, solved, len(truth), output), sep="\n")
     if not solved:
@@ -81,6 +84,11 @@ def _method(name: str, settings: dict[str, Any]) -> Any:
     check_known("method", [name], methods)
     check_known(f"{name} setting", settings, list(inspect.signature(methods[name]).parameters)[1:])
     return methods[name]
+
+
+def _json(circuit: Any, solved: bool, rows: int, /, **more: str) -> str:
+    facts = {name: getattr(circuit, name) for name in ("gates", "depth", "held_out_accuracy")}
+    return json.dumps({"solved": solved, "rows": rows, **facts, **more}, indent=2)
 
 
 def _summary(result: Any, circuit: Any, solved: bool, rows: int, output: Path | None) -> list[str]:

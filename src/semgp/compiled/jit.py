@@ -4,7 +4,6 @@ Compiled code never allocates on the heap: callers hand it arrays, and small scr
 stack. Without reference counts it compiles sooner and threads share arrays at no cost.
 """
 
-import contextlib
 import functools
 import hashlib
 import inspect
@@ -19,11 +18,17 @@ import numba
 from numba.core import event
 from numba.extending import register_jitable
 
+from semgp.compiled.cache import KernelCache
+
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 _PACKAGE = Path(__file__).parents[1]
 _IMPORT = re.compile(r"^from (semgp[\w.]*) import (\([^)]*\)|.*)", re.MULTILINE)
 _OPTIONS = {"error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
+_COMPILING_ONCE = "semgp: compiling, on the first run only"
+_COMPILING_ALWAYS = (
+    "semgp: compiling, as on every run until NUMBA_CACHE_DIR names a folder that can be written"
+)
 
 
 def kernel(function: Function) -> Function:
@@ -31,8 +36,7 @@ def kernel(function: Function) -> Function:
     # Numba's cache misses edits to callees in other files, but its file names hold this name.
     function.__qualname__ += "_" + _source_digest(Path(inspect.getfile(function)))
     dispatcher = numba.njit(nogil=True, **_OPTIONS)(function)
-    with contextlib.suppress(RuntimeError):  # No folder is writable: compile in each process.
-        dispatcher.enable_caching()
+    dispatcher._cache = KernelCache(function)
     return cast(Function, dispatcher)
 
 
@@ -79,9 +83,11 @@ class _CompileClock(event.Listener):  # type: ignore[misc]
         self._has_told = False
 
     def on_start(self, compiling: Any) -> None:
-        if not self._has_told and compiling.data["dispatcher"].__module__.startswith("semgp."):
+        cache = getattr(compiling.data["dispatcher"], "_cache", None)
+        if not self._has_told and isinstance(cache, KernelCache):
             self._has_told = True
-            logging.getLogger("semgp").warning("semgp: compiling, on the first run only")
+            notice = _COMPILING_ONCE if cache.is_writable else _COMPILING_ALWAYS
+            logging.getLogger("semgp").warning(notice)
         self._starts.append(time.monotonic())
 
     def on_end(self, _: object) -> None:

@@ -4,14 +4,11 @@ import math
 from typing import Any
 
 import numpy as np
-import psutil
 from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
 from numba.np.arrayobj import populate_array
 from numpy.typing import DTypeLike, NDArray
-
-from semgp.errors import InputError
 
 Array = NDArray[Any]
 Record = Any  # One element of an array of records. Compiled code reads its fields as attributes.
@@ -19,20 +16,10 @@ Address = Any  # A pointer to the first of a run of numbers. It indexes like an 
 
 LANES = 16  # Row loops take this many rows a step, so row counts are padded to a multiple of it.
 _CACHE_LINE = 64
-_SURELY_THERE = 1 << 26  # Bytes.
 
 
 def padded(rows: int) -> int:
     return -(-rows // LANES) * LANES
-
-
-def require_memory(needed: float, mend: str) -> None:
-    """Refuse at once what would otherwise end with the process being killed."""
-    if needed > _SURELY_THERE and needed > (available := psutil.virtual_memory().available):
-        raise InputError(
-            f"this needs {needed / 2**30:,.1f} GiB of memory, but "
-            f"{available / 2**30:.1f} GiB is free; {mend}"
-        )
 
 
 def aligned_zeros(*shape: int, dtype: DTypeLike = np.float64) -> Array:

@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 from sklearn.utils import column_or_1d
 
-from semgp.compiled.memory import Array, require_memory
+from semgp.compiled.memory import Array
 from semgp.data.columns import check_range, read_columns
 from semgp.data.features import features_of, typical_value
 from semgp.data.rows import Rows, canonical_rows
@@ -21,6 +21,7 @@ from semgp.expr.graph import Expr, Graph, apply, constant, shifted
 from semgp.expr.operators import Op
 from semgp.fitting.losses import LossKind
 from semgp.fitting.problem import Problem, with_padding
+from semgp.headroom import require_memory
 from semgp.model.columns import Column, frame_labels, frame_names, to_matrix
 from semgp.model.encoding import encode
 from semgp.tables.spelling import tidy_name

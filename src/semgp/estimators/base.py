@@ -106,7 +106,7 @@ class FormulaEstimator(BaseEstimator):  # type: ignore[misc]
         self.check_parameters()
         with (
             Budget(self.max_time) as budget,
-            Team(joblib.effective_n_jobs(self.n_jobs or 1)) as team,
+            Team(joblib.effective_n_jobs(self.n_jobs)) as team,
             progress_bar(self.verbose) as show,
         ):
             yield Run(parameters.seed_from(self.random_state), budget, team, show)

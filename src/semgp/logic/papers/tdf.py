@@ -11,8 +11,9 @@ from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
-from semgp.compiled.memory import Array, require_memory
+from semgp.compiled.memory import Array
 from semgp.errors import InputError, check_known
+from semgp.headroom import require_memory
 from semgp.logic.papers.domains import (
     ARITHMETIC,
     BOOLEAN_FUNCTIONS,

@@ -50,7 +50,7 @@ def synthesize(
     work = effort * _DEFAULT_WORK * (1 + math.log2(1 + len(table) / 2048))
     with (
         Budget(max_time) as budget,
-        Team(joblib.effective_n_jobs(n_jobs or 1)) as team,
+        Team(joblib.effective_n_jobs(n_jobs)) as team,
         progress_bar(verbose) as show,
     ):
         shuffled, trial, accuracy = table.shuffled(rng), None, None

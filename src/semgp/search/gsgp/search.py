@@ -6,11 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from semgp.compiled.memory import Array, aligned_zeros, padded, require_memory
+from semgp.compiled.memory import Array, aligned_zeros, padded
 from semgp.compiled.team import Team
 from semgp.expr.evaluate import Program
 from semgp.expr.graph import NODE, Graph
 from semgp.fitting.problem import Problem, loss_of
+from semgp.headroom import require_memory
 from semgp.search import sizes, trees
 from semgp.search.budget import Budget
 from semgp.search.gsgp import lineage, planning, variation

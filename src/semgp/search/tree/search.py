@@ -4,10 +4,11 @@ import math
 
 import numpy as np
 
-from semgp.compiled.memory import Array, aligned_zeros, require_memory
+from semgp.compiled.memory import Array, aligned_zeros
 from semgp.compiled.team import Team
 from semgp.expr.graph import NODE, Graph
 from semgp.fitting.problem import Problem
+from semgp.headroom import require_memory
 from semgp.search.budget import Budget
 from semgp.search.gsgp.records import Birth
 from semgp.search.history import Generation
