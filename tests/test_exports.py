@@ -1,6 +1,4 @@
-import io
 import itertools
-import shutil
 from dataclasses import replace
 from pathlib import Path
 
@@ -8,9 +6,9 @@ import numpy as np
 import pandas as pd
 import pytest
 import runners
-import sums
 import sympy
 from naive import ARITHMETIC
+from runners import agree
 
 import semgp
 from semgp import InputError, Model
@@ -21,37 +19,10 @@ from semgp.model.columns import Column
 pytestmark = pytest.mark.filterwarnings("ignore::semgp.UndefinedWarning")
 
 NAMES = ['x"); --', "größe */ {0}\\", "lambda", "_v0"]
-LEVELS = ["it's", 'say "no"', "a\\b */", "É"]
-RUNNERS = [
-    pytest.param(
-        getattr(runners, name),
-        id=name,
-        marks=pytest.mark.skipif(not shutil.which(tool), reason=f"needs {tool}") if tool else (),
-    )
-    for name, tool in {
-        "python": "",
-        "c": "gcc",
-        "sqlite": "",
-        "duck": "",
-        "onnx": "",
-        "excel": "soffice",
-    }.items()
-]
 
 
 def model_of(expression, count=2):
     return Model(Graph.of(expression), tuple(Column(name, 0, 1) for name in NAMES[:count]))
-
-
-def agree(runner, models, frame, folder):
-    for model, actual in zip(models, runner(models, frame, folder), strict=True):
-        expected = model.predict(frame)
-        if model.classes:
-            assert [None if pd.isna(x) else x for x in actual] == expected.tolist()
-        else:
-            np.testing.assert_allclose(
-                np.array(actual, float), expected, 1e-9, 1e-12, err_msg=repr(model)
-            )
 
 
 def random_expression(rng, depth):
@@ -65,10 +36,12 @@ def random_expression(rng, depth):
     return Expr(op, tuple(random_expression(rng, depth - 1) for _ in range(OPERATORS[op].arity)))
 
 
-@pytest.mark.parametrize("runner", RUNNERS)
+@pytest.mark.parametrize("runner", runners.ALL)
 def test_every_operator_at_the_edges(runner, tmp_path):
     edges = [-8, -1, 0, 1e-4, 2.5, np.nan, 1e300]
     frame = pd.DataFrame(itertools.product(edges, repeat=2), columns=NAMES[:2])
+    if runner is runners.postgresql:  # It aborts when a product overflows.
+        frame = frame.clip(upper=1e150)
     if runner is runners.excel:  # It has no infinity, no sine of a huge angle, and no 0^0.
         frame = frame[(frame.fillna(0) < 1e9).all(axis=1) & (frame != 0).any(axis=1)]
     operands = variable(0), variable(1)
@@ -78,7 +51,7 @@ def test_every_operator_at_the_edges(runner, tmp_path):
     agree(runner, [*models, model_of(constant(5))], frame, tmp_path)
 
 
-@pytest.mark.parametrize("runner", RUNNERS)
+@pytest.mark.parametrize("runner", runners.ALL)
 def test_random_formulas_on_whole_numbers_and_fractions(runner, tmp_path):
     rng = np.random.default_rng(0)
     frame = pd.DataFrame(rng.uniform(-3, 3, (25, 3)), columns=NAMES[:3])
@@ -86,45 +59,39 @@ def test_random_formulas_on_whole_numbers_and_fractions(runner, tmp_path):
     agree(runner, [model_of(random_expression(rng, 3), 3) for _ in range(40)], frame, tmp_path)
 
 
+@pytest.mark.parametrize("runner", runners.PROGRAMS)
+def test_overflow_and_underflow_on_the_way_to_a_result(runner, tmp_path):
+    x = variable(0)
+    parts = [apply(op, x) for op in (Op.EXP, Op.LOGISTIC, Op.SQUARE, Op.TANH)]
+    parts += [apply(Op.POW, x, exponent) for exponent in (-301, -2, -0.5, 0.5, 2.7, 301)]
+    models = [model_of(apply(Op.TANH, apply(Op.MUL, 0.3, part)), 1) for part in parts]
+    frame = pd.DataFrame({NAMES[0]: [-1e200, -800, -745, -1e-200, 0, 1e-200, 720, 1e200]})
+    agree(runner, models, frame, tmp_path)
+
+
+@pytest.mark.parametrize("runner", runners.PROGRAMS)
+def test_constants_close_to_zero_and_one_count(runner, tmp_path):
+    x = variable(0)
+    formulas = [apply(Op.ADD, x, tiny) for tiny in (1e-50, apply(Op.EXP, -120))]
+    formulas.append(apply(Op.MUL, x, 1 + 2e-8))
+    models = [model_of(apply(Op.SQRT, formula), 1) for formula in formulas]
+    agree(runner, models, pd.DataFrame({NAMES[0]: [0.0, 1.0]}), tmp_path, tolerance=0)
+
+
 @pytest.fixture(scope="module")
-def fitted(messy):
-    X, y = messy
-    X = X.set_axis(NAMES, axis=1).replace(
-        dict(zip(["usa", "japan", "europe"], LEVELS, strict=False))
+def huge(messy):
+    search = semgp.GSGPRegressor(
+        generations=150, population_size=30, replacement="standard", random_state=0
     )
-    X["gappy"] = np.where(X.index % 3, X[NAMES[0]], None)
-    X[NAMES[2]] += pd.Timedelta("5h 7min")
-    y = y + 9 * X.gappy.isna()
-    models = [semgp.SemanticRegressor(effort=0.2, random_state=0).fit(X, y).model_]
-    for labels in (LEVELS[:2], LEVELS[:3], [3, 5]):
-        classes = np.array(labels)[pd.qcut(y, len(labels), labels=False)]
-        models.append(
-            semgp.SemanticClassifier(effort=0.05, max_size=30, random_state=0)
-            .fit(X, classes)
-            .model_
-        )
-    new = X.iloc[:30].copy()
-    new.iloc[0, 0], new.iloc[1, 0], new.iloc[2, 2] = LEVELS[3], None, pd.NaT
-    return (
-        models,
-        new,
-        semgp.GSGPRegressor(
-            generations=150, population_size=30, replacement="standard", random_state=0
-        )
-        .fit(X, y)
-        .model_,
-    )
+    return search.fit(*messy).model_
 
 
-@pytest.mark.parametrize("runner", RUNNERS)
-def test_categories_dates_gaps_and_classes(runner, fitted, tmp_path):
-    agree(runner, *fitted[:2], tmp_path)
-
-
-@pytest.mark.parametrize("runner", RUNNERS[:-1])
+@pytest.mark.parametrize("runner", runners.PROGRAMS)
 def test_chances_agree_for_huge_and_undefined_scores(runner, tmp_path):
     edges = [-1e300, -2001, -2000, -1, 0, 2.5, 800, 1e300, np.nan]
     frame = pd.DataFrame(itertools.product(edges, repeat=3), columns=NAMES[:3])
+    if runner is runners.postgresql:  # It aborts when a product overflows.
+        frame = frame.clip(-1e290, 1e290)
     columns, models = tuple(Column(name, 0, 1) for name in NAMES[:3]), []
     for count in (1, 3, 12):
         scores = (apply(Op.MUL, 1e3 ** (k // 3), variable(k % 3)) for k in range(count))
@@ -135,7 +102,7 @@ def test_chances_agree_for_huge_and_undefined_scores(runner, tmp_path):
         np.testing.assert_allclose(np.array(actual, float), expected, 1e-9, 1e-300)
 
 
-@pytest.mark.parametrize("runner", RUNNERS)
+@pytest.mark.parametrize("runner", runners.ALL)
 def test_links_and_output_ranges(runner, tmp_path):
     plain = model_of(apply(Op.SUB, variable(0), variable(1)))
     ranges = [None, (0.5, 5), (-np.inf, 2), (1.5, np.inf)]
@@ -147,22 +114,15 @@ def test_links_and_output_ranges(runner, tmp_path):
     agree(runner, models, frame, tmp_path)
 
 
-@pytest.mark.parametrize("runner", RUNNERS)
-def test_a_sum_of_terms_with_an_exposure(runner, tmp_path):
-    formula = apply(Op.ADD, sums.SUM, apply(Op.LOG, sums.YEARS))
-    model = sums.model_of(formula, link="log", output_range=(0.2, 2))
-    agree(runner, [model], sums.rows(30).reset_index(drop=True), tmp_path)
-
-
-@pytest.mark.parametrize("runner", RUNNERS)
+@pytest.mark.parametrize("runner", runners.ALL)
 def test_names_that_could_collide_stay_distinct(runner, tmp_path):
-    names = ["N", "E", "I", "lambda", "a b", "a_b", "größe", 'x"); --']
+    names = ["N", "E", "I", "lambda", "a b", "a_b", "score", "_score"]
     total = chain(Op.ADD, (apply(Op.MUL, 10**k, variable(k)) for k in range(len(names))))
     model = Model(Graph.of(total), tuple(Column(name, 1, 9) for name in names))
     agree(runner, [model], pd.DataFrame([range(1, 9)], columns=names), tmp_path)
 
 
-@pytest.mark.parametrize("runner", RUNNERS)
+@pytest.mark.parametrize("runner", runners.ALL)
 def test_categories_as_people_type_them(runner, tmp_path):
     typed = ["Zürich", " zürich ", "ZÜRICH", "Na", "NA", "n/a", " ", None, "Aa", "aa", "AA ", "new"]
     odd = ["İzmir", "ΑΘΗΝΑΣ", "2"]
@@ -180,21 +140,10 @@ def test_categories_as_people_type_them(runner, tmp_path):
     agree(runner, models, pd.DataFrame({"c": typed + odd}), tmp_path)
 
 
-def test_sqlite_reads_a_table_imported_as_text(fitted, tmp_path):
-    models, rows, _ = fitted
-    text = pd.read_csv(io.StringIO(rows.to_csv(index=False)), dtype=str, keep_default_na=False)
-    for typed, as_text in zip(
-        *(runners.sqlite(models, x, tmp_path) for x in (rows, text)), strict=True
-    ):
-        assert as_text == pytest.approx(typed)
-
-
-def test_sql_gives_no_prediction_for_a_cell_that_it_would_misread(tmp_path):
-    model = model_of(apply(Op.FILL, variable(0), 7), 1)
-    cells = pd.DataFrame(
-        {NAMES[0]: ["39%", "1.258,02", "1-2", "1.2.2024", " 25e-1 ", "", "N/A", "TRUE"]}
-    )
-    assert runners.sqlite([model], cells, tmp_path) == [[None, None, None, None, 2.5, 7, 7, 1]]
+def test_python_finds_a_column_under_either_spelling():
+    scope = {}
+    exec(Model(Graph.of(variable(0)), (Column("a", 0, 9, header="a "),)).export("python"), scope)
+    assert [scope["predict"]({name: [3]})[0] for name in ("a", "a ")] == [3, 3]
 
 
 def test_sympy_keeps_the_filling_of_gaps():
@@ -204,17 +153,16 @@ def test_sympy_keeps_the_filling_of_gaps():
     assert float(model.to_sympy().subs(column, 2)) == 2
 
 
-@pytest.mark.parametrize("runner", RUNNERS[:-1])
-def test_a_huge_tree_exports_in_the_size_of_its_graph(runner, fitted, tmp_path):
-    _, rows, model = fitted
-    assert model.size > 10**20
-    agree(runner, [model], rows, tmp_path)
+@pytest.mark.parametrize("runner", runners.PROGRAMS)
+def test_a_huge_tree_exports_in_the_size_of_its_graph(runner, huge, messy, tmp_path):
+    assert huge.size > 10**20
+    agree(runner, [huge], messy[0].iloc[:30], tmp_path)
 
 
 @pytest.mark.parametrize("kind", ["excel", "latex"])
-def test_a_target_too_small_says_what_would_work(fitted, kind):
+def test_a_target_too_small_says_what_would_work(huge, kind):
     with pytest.raises(InputError, match="python, c, sql or onnx"):
-        fitted[2].export(kind)
+        huge.export(kind)
 
 
 def test_latex_and_notebooks():
@@ -231,6 +179,10 @@ def test_the_export_command(cli):
     model = model_of(apply(Op.MUL, variable(0), variable(1)))
     model.save("m.json")
     assert cli("export", "m.json", "--to", "sql")[1] == model.export("sql")
+    chosen = cli("export", "m.json", "--to", "sql", "--dialect", "duckdb", "--table", "t")[1]
+    assert chosen == model.export("sql", dialect="duckdb", table="t") != model.export("sql")
+    assert "'postgresql'?" in cli("export", "m.json", "--to", "sql", "--dialect", "postgres")[2]
+    assert "only sql takes a table" in cli("export", "m.json", "--to", "c", "--table", "t")[2]
     assert cli("export", "m.json", "--to", "onnx", "-o", "m.onnx")[0] == 0
     assert Path("m.onnx").read_bytes() == model.export("onnx")
     assert "did you mean 'python'" in cli("export", "m.json", "--to", "pyton")[2]

@@ -11,6 +11,8 @@ from semgp.cli import options
 from semgp.errors import InputError
 
 _KINDS = "python, c, sql, excel, latex or onnx. For a circuit: blif, verilog, aiger, dot, python."
+_DIALECTS = "For sql: sqlite, duckdb or postgresql. Without it, a longer query that they share."
+_TABLE = "For sql: the table to read, such as sales or shop.sales. Without it, data."
 
 
 def export(
@@ -18,12 +20,18 @@ def export(
     to: Annotated[str, typer.Option(metavar="KIND", help=_KINDS)],
     output: Annotated[Path | None, options.output_option("the result")] = None,
     size: options.Size = None,
+    dialect: Annotated[str | None, typer.Option(metavar="NAME", help=_DIALECTS)] = None,
+    table: Annotated[str | None, typer.Option(metavar="NAME", help=_TABLE)] = None,
 ) -> None:
     """Write a model or circuit in another language."""
     options.check_output(output, model)
-    is_circuit = options.holds_circuit(model)
-    loaded = semgp.logic.Circuit.load(model) if is_circuit else options.load_model(model, size)
-    written = loaded.export(to)
+    if not options.holds_circuit(model):
+        loaded = options.load_model(model, size)
+        written = loaded.export(to, dialect=dialect, table=table)
+    elif dialect or table:
+        raise InputError("a circuit has no SQL; leave out --dialect and --table")
+    else:
+        written = semgp.logic.Circuit.load(model).export(to)
     if isinstance(written, bytes) and not output and sys.stdout.isatty():
         raise InputError(f"{to} is not text; give a file with -o")
     options.deliver(written if isinstance(written, bytes) else written.rstrip("\n") + "\n", output)

@@ -43,7 +43,7 @@ int predict(const double *x)
 
 def write(model: ModelRecord) -> str:
     lines = [
-        "/* A model exported by semgp. An empty cell is NAN, and so is an undefined result.",
+        "/* A model exported by semgp. An empty number is NAN, and so is an undefined result.",
         *(f"   x[{k}] is {_describe(column)}" for k, column in enumerate(model.columns)),
         *(f"   class {k} is {_quote(label)}" for k, label in enumerate(model.classes)),
         "*/\n#include <math.h>\n",
@@ -62,7 +62,7 @@ def write(model: ModelRecord) -> str:
 
 def _function(name: str, argument: str, graph: Graph) -> str:
     """A function that reads the graph's variables from one array and fills another."""
-    result = listing(graph, Language("c", repr, lambda k: f"{argument}[{k}]", "v{}".format))
+    result = listing(graph, Language(("c",), repr, lambda k: f"{argument}[{k}]", "v{}".format))
     lines = [
         f"static void {name}(const double *{argument}, double *out)\n{{",
         *([] if len(graph.columns) else [f"    (void){argument};"]),
@@ -77,7 +77,8 @@ def _describe(column: Column) -> str:
     codes = ", ".join(f"{k} for {_quote(level)}" for k, level in enumerate(column.levels))
     units = {
         "number": "",
-        "date": ", in days since 1970",
+        "date": ", in days since 1970 in UTC",
+        "duration": ", in days",
         "category": f": {codes}; -1 for any other",
     }
     return _quote(column.name) + units[column.kind]

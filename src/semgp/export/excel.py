@@ -12,7 +12,6 @@ from semgp.model.columns import Column
 from semgp.model.record import ModelRecord
 
 MAX_LENGTH, MAX_NESTING, MAX_TEXT = 8192, 64, 255
-_SERIAL_OF_1970 = 25569
 
 
 def write(model: ModelRecord) -> str:
@@ -36,16 +35,17 @@ def cell(column: int) -> str:
 
 def _language(model: ModelRecord) -> Language:
     def read(k: int) -> str:
-        offset = f"-{_SERIAL_OF_1970}" if model.columns[k].kind == "date" else "+0"
+        # A day's serial number depends on the workbook's date system.
+        offset = "-DATE(1970,1,1)" if model.columns[k].kind == "date" else "+0"
         return f'IF({cell(k)}="",NA(),{cell(k)}{offset})'  # An empty cell would count as 0.
 
     return Language(
-        "excel",
+        ("excel",),
         number=lambda x: decimal(x).upper(),
         column=read,
         temporary=str,
         test=lambda k, code: _test(cell(k), model.columns[k], code),
-        longest=MAX_LENGTH,
+        longest=math.inf,
         cheap=math.inf,
     )
 
@@ -74,7 +74,7 @@ def _test(place: str, column: Column, code: int) -> str:
         return f"IF({is_empty},1,0)"
     wanted = _literal(re.sub(" +", " ", level))  # As TRIM leaves it.
     key, wanted = (x if column.is_cased else f"LOWER({x})" for x in (label, wanted))
-    return f"IF({is_empty},{0 if None in column.levels else 'NA()'},IF(EXACT({key},{wanted}),1,0))"
+    return f"IF({is_empty},0,IF(EXACT({key},{wanted}),1,0))"
 
 
 def _literal(value: Any) -> str:

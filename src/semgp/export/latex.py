@@ -1,9 +1,13 @@
 """Typeset equations. Parts too long for a line get names, and lines of their own."""
 
+import itertools
 import math
 import re
+import unicodedata
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
+
+from pylatexenc.latexencode import unicode_to_latex
 
 from semgp.errors import InputError
 from semgp.export.listing import Language, listing
@@ -17,6 +21,8 @@ MAX_SIZE = 1200
 _LINE_NODES = 20
 _SPECIAL = {"\\": r"\backslash", "^": r"\wedge", "~": r"\sim", "<": "<", ">": ">", "|": "|"}
 _SPECIAL |= {symbol: "\\" + symbol for symbol in "#$%&_{}"}
+_SPECIAL["\N{MINUS SIGN}"] = "-"
+_SCRIPTS = {"<super>": "^", "<sub>": "_"}
 
 
 def write(model: ModelRecord) -> str:
@@ -29,10 +35,25 @@ def write(model: ModelRecord) -> str:
 
 
 def upright(text: str) -> str:
-    """Text for math mode. Special characters stand outside \\text, as MathJax needs."""
-    pieces = filter(None, re.split(r"([\\^~<>|#$%&_{}])", " ".join(text.split())))
-    spelled = (f"{{{_SPECIAL[x]}}}" if x in _SPECIAL else rf"\text{{{x}}}" for x in pieces)
-    return "{" + "".join(spelled) + "}"
+    """Text for math mode. Commands stand outside \\text, as MathJax needs."""
+    letters, pieces = unicodedata.normalize("NFC", " ".join(text.split())), []
+    for symbol, run in itertools.groupby(letters, _symbol):
+        plain = "".join(run)
+        pieces.append(f"{{{symbol}}}" * len(plain) if symbol else rf"\text{{{plain}}}")
+    return "{" + "".join(pieces) + "}"
+
+
+def _symbol(letter: str) -> str | None:
+    """A character's spelling in math mode, or None if it is to stand in text as it is."""
+    if letter in _SPECIAL or letter.isascii():
+        return _SPECIAL.get(letter)
+    if script := _SCRIPTS.get(unicodedata.decomposition(letter).partition(" ")[0]):
+        return script + upright(unicodedata.normalize("NFKC", letter))
+    spelled = unicode_to_latex(letter, unknown_char_warning=False)
+    if re.fullmatch("[A-Za-z]", spelled):  # Greek letters that look Latin have no command.
+        return rf"\text{{{spelled}}}"
+    found = re.fullmatch(r"\\ensuremath\{(.*)\}", spelled)
+    return found[1] if found else None
 
 
 def equations(
@@ -46,7 +67,7 @@ def equations(
         )
     names = _Names(model.columns, write_text)
     language = Language(
-        "latex",
+        ("latex",),
         number=_number,
         column=names.column,
         temporary=lambda k: f"u_{{{k + 1}}}",
@@ -71,7 +92,7 @@ class _Names(NamedTuple):
 
     def column(self, k: int) -> str:
         name = self.of(self.columns[k].name)
-        return rf"\operatorname{{days}}({name})" if self.columns[k].kind == "date" else name
+        return rf"\operatorname{{days}}({name})" if self.columns[k].is_time else name
 
     def test(self, name: str, level: object) -> str:
         relation = r"\text{ is empty}" if level is None else f" = {self.write_text(str(level))}"

@@ -5,13 +5,12 @@ instead a further input of strings, named as the column, with "" for an empty ce
 """
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 import numpy as np
 
 from semgp.errors import InputError
-from semgp.export.listing import unused_prefix
 from semgp.expr.graph import Graph
 from semgp.expr.operators import OPERATORS, Op
 from semgp.model.columns import UNSEEN, Column
@@ -67,7 +66,7 @@ class _Network:
 
 
 def write(model: ModelRecord) -> bytes:
-    net = _Network(unused_prefix(column.name for column in model.columns))
+    net = _Network(_unused_prefix(column.name for column in model.columns))
     table = net.declare(net.graph.input, "X", _DOUBLE, len(model.columns))
 
     def read(k: int) -> str:
@@ -76,8 +75,8 @@ def write(model: ModelRecord) -> bytes:
         return net.Gather(table, net.constant(k), axis=1)
 
     rows = net.Shape(table, end=1)
-    scores = [net.Expand(score, rows) for score in _evaluate(net, model.graph, read)]
-    results = _evaluate(net, model.link_graph, scores.__getitem__)
+    scores = [net.Expand(score, rows) for score in _evaluate(net, model.graph, read, rows)]
+    results = _evaluate(net, model.link_graph, scores.__getitem__, rows)
     # Zero where every score and result is finite, and otherwise NaN.
     matrix = _side_by_side(net, list(dict.fromkeys([*scores, *results])))
     taint = net.ReduceSum(net.Sub(matrix, matrix), net.constant([1]), keepdims=0)
@@ -94,13 +93,29 @@ def write(model: ModelRecord) -> bytes:
     return bytes(built.SerializeToString())
 
 
-def _evaluate(net: _Network, graph: Graph, read: Callable[[int], str]) -> list[str | float]:
-    """Add a graph's nodes to the network, and return its outputs."""
+def _unused_prefix(names: Iterable[str]) -> str:
+    """More underscores than any of the names starts with."""
+    return "_" * (1 + max(len(name) - len(name.lstrip("_")) for name in names))
+
+
+def _evaluate(
+    net: _Network, graph: Graph, read: Callable[[int], str], rows: str
+) -> list[str | float]:
+    """Add a graph's nodes to the network, and return its outputs.
+
+    onnxruntime drops an operation whose constant operand is 0 or 1 in single precision. So such a
+    constant, and any that it could work out, is repeated for each row, which it cannot foresee.
+    """
 
     def convert(op: Op, operands: Sequence[str | float], value: float) -> str | float:
+        if op is Op.VARIABLE:
+            return read(int(value))
         if op is Op.CONSTANT:
-            return value
-        return read(int(value)) if op is Op.VARIABLE else str(OPERATORS[op].onnx(net, *operands))
+            looks_neutral = 0 < abs(value) < 1e-37 or 0 < abs(value - 1) < 1e-6
+            return net.Expand(value, rows) if looks_neutral else value
+        if not any(isinstance(x, str) for x in operands):
+            operands = [net.Expand(x, rows) for x in operands]
+        return str(OPERATORS[op].onnx(net, *operands))
 
     return graph.fold(convert)
 

@@ -11,27 +11,51 @@ from semgp.model.record import ModelRecord
 _FEW_PARTS = 50
 _OPENING = '''"""A model exported by semgp. An undefined result is NaN or None."""
 
+import datetime as dt
+
 import numpy as np
 
 
 def nonzero(x):
     return np.where(x == 0, np.nan, x)
+
+
+def is_empty(x):
+    return x is None or str(x) in ("", "<NA>") or x != x
 '''
-_READERS = {
-    "date": """
+_NUMBERS = """
+
+def numbers(values):
+    if (values := np.asarray(values)).dtype.kind not in "biuf":
+        values = [np.nan if is_empty(x) else x for x in values]
+    return np.asarray(values, float)
+"""
+_DAYS = '''
 
 def days(values):
-    moments = [None if x != x else x for x in np.asarray(values).astype(object).flat]
-    values = values if np.asarray(values).dtype.kind == "M" else moments
-    return (np.asarray(values, "datetime64[us]") - np.datetime64(0, "D")) / np.timedelta64(1, "D")
-""",
-    "category": '''
+    """A duration's length, or a date's time since 1970. A date without a time zone is in UTC."""
+
+    def count(x):
+        if is_empty(x):
+            return np.nan
+        if isinstance(x, (dt.timedelta, np.timedelta64)):
+            return x / np.timedelta64(86_400_000_000, "us")
+        if not isinstance(x, (str, dt.date, np.datetime64)):
+            return x
+        moment = dt.datetime.fromisoformat(str(x).strip())
+        return moment.replace(tzinfo=moment.tzinfo or dt.timezone.utc).timestamp() / 86_400
+
+    if (values := np.asarray(values)).dtype.kind in "Mm":
+        return (values - np.zeros(1, values.dtype)) / np.timedelta64(1, "D")
+    return np.array([count(x) for x in values], float)
+'''
+_CODES = '''
 
 def codes(values, levels, empty_texts, empty_code, is_cased):
     """Each value's place among the levels, or -1 if it is new."""
 
     def code(x):
-        if x is None or str(x) == "<NA>" or x != x:
+        if is_empty(x):
             return empty_code
         label = str(x).removesuffix(".0") if isinstance(x, (float, np.floating)) else str(x)
         if (label := label.strip(" \\t\\xa0")) in empty_texts:
@@ -39,8 +63,8 @@ def codes(values, levels, empty_texts, empty_code, is_cased):
         return levels.get(label if is_cased else label.lower(), -1)
 
     return np.array([code(x) for x in values], float)
-''',
-}
+'''
+_READERS = {"number": _NUMBERS, "date": _DAYS, "duration": _DAYS, "category": _CODES}
 _VALUES = '''
 
 def predict(columns):
@@ -66,12 +90,12 @@ def write(model: ModelRecord) -> str:
     def read(k: int) -> str:
         return _reader(model.columns[k])
 
-    kinds = {model.columns[k].kind for k in model.graph.columns}
-    any_column = ascii(model.variables[0]) if model.variables else "next(iter(columns))"
+    used = [model.columns[k] for k in model.graph.columns]
+    any_column = _lookup(used[0]) if used else "columns[next(iter(columns))]"
     parts = [
         _OPENING,
-        *(text for kind, text in _READERS.items() if kind in kinds),
-        _function("formulas(columns)", model.graph, read, f"len(columns[{any_column}])"),
+        *dict.fromkeys(_READERS[column.kind] for column in used),
+        _function("formulas(columns)", model.graph, read, f"len({any_column})"),
     ]
     values = "formulas(columns)"
     if model.has_link:
@@ -84,7 +108,7 @@ def write(model: ModelRecord) -> str:
 
 def _function(signature: str, graph: Graph, read: Callable[[int], str], row_count: str) -> str:
     """A function that returns a column for each output, with NaN across a row that is undefined."""
-    result = listing(graph, Language("python", repr, read, "v{}".format, names_leaves=True))
+    result = listing(graph, Language(("python",), repr, read, "v{}".format, names_leaves=True))
     finished = collections.defaultdict(list)
     if len(result.assignments) > _FEW_PARTS:  # Each holds a whole column.
         for number, reader in last_readers(result).items():
@@ -103,8 +127,15 @@ def _function(signature: str, graph: Graph, read: Callable[[int], str], row_coun
 
 
 def _reader(column: Column) -> str:
-    values = f"columns[{column.name!a}]"
+    values = _lookup(column)
     if column.kind == "category":
-        empty = f"{column.empty_texts!a}, float('{column.empty_code}')"
+        empty = f"{column.empty_texts!a}, {column.empty_code}"
         return f"codes({values}, {column.codes!a}, {empty}, {column.is_cased})"
-    return f"days({values})" if column.kind == "date" else f"np.asarray({values}, float)"
+    return f"days({values})" if column.is_time else f"numbers({values})"
+
+
+def _lookup(column: Column) -> str:
+    """The column's values, under its name or else as the training table spelled that."""
+    if column.label == column.name:
+        return f"columns[{column.name!a}]"
+    return f"columns[{column.name!a} if {column.name!a} in columns else {column.label!a}]"

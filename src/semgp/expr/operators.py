@@ -66,7 +66,7 @@ class Operator:
     onnx: Callable[..., Any]
     """Given a builder of ONNX nodes and the operands."""
     spellings: Mapping[str, str] = field(default_factory=dict)
-    """For each export that differs from `text`."""
+    """For each export that differs from `text`. A dialect of SQL falls back on "sql"."""
     slopes: Callable[[Lanes, Lanes, Lanes], tuple[Number, ...]] = lambda a, b, v: ()
     """The derivative by each operand, given the operands and the value."""
     bounds: Callable[["Operator", Range, Range], Range] = ranges.at_corners
@@ -102,6 +102,11 @@ def _either_slopes(a: Lanes, _: Lanes, v: Lanes) -> tuple[Number, ...]:
 def _opaque(sympy: Any, name: str, numeric: Callable[..., Any]) -> Any:
     """SymPy's own symbols are never NaN, so it would simplify a test for that away."""
     return sympy.Function(name, _imp_=staticmethod(lambda *cells: numeric(*cells)[()]))
+
+
+def _postgresql_exp(power: str) -> str:
+    """PostgreSQL aborts on an overflow or underflow, but takes an infinite operand."""
+    return f"EXP({power}*CASE WHEN ABS({power}) > 700 THEN FLOAT8 'Infinity' ELSE 1 END)"
 
 
 OPERATORS: dict[Op, Operator] = {
@@ -152,6 +157,7 @@ OPERATORS: dict[Op, Operator] = {
             "python": "{0}/nonzero({1})",
             "c": "{0}/nonzero({1})",
             "sql": "{0}/NULLIF({1}, 0)",
+            "sqlite": "{0}/{1}",
             "latex": r"\frac{{{0}}}{{{1}}}",
         },
     ),
@@ -194,6 +200,10 @@ OPERATORS: dict[Op, Operator] = {
             "c": "(({0} != 0 || {1} >= 0) && !isnan({0} + {1}) ? pow({0}, {1}) : NAN)",
             "sql": "(CASE WHEN ({0} <> 0 OR {1} >= 0) AND ({0} >= 0 OR {1} = FLOOR({1})) "
             "THEN POWER({0}, {1}) END)",
+            "postgresql": "(CASE WHEN {0} = 0 AND {1} < 0 OR {0} < 0 AND {1} <> FLOOR({1}) "
+            "THEN NULL WHEN ABS({1}*LN(NULLIF(ABS({0}), 0))) > 700 "
+            "THEN POWER(SIGN({0}), {1})*POWER(ABS({0}), {1}*FLOAT8 'Infinity') "
+            "ELSE POWER({0}, {1}) END)",
             "excel": "IF(AND({0}<0,{1}<>INT({1})),NA(),POWER({0},{1}))",
             "latex": "{{{0}}}^{{{1}}}",
         },
@@ -211,6 +221,7 @@ OPERATORS: dict[Op, Operator] = {
             "python": "np.minimum({0}, {1})",
             "c": "({0} <= {1} || isnan({0}) ? {0} : {1})",
             "sql": "(CASE WHEN {0} <= {1} THEN {0} WHEN {0} > {1} THEN {1} END)",
+            "sqlite": "MIN({0}, {1})",
             "excel": "MIN({0},{1})",
             "latex": r"\min\left({0}, {1}\right)",
         },
@@ -228,6 +239,7 @@ OPERATORS: dict[Op, Operator] = {
             "python": "np.maximum({0}, {1})",
             "c": "({0} >= {1} || isnan({0}) ? {0} : {1})",
             "sql": "(CASE WHEN {0} >= {1} THEN {0} WHEN {0} < {1} THEN {1} END)",
+            "sqlite": "MAX({0}, {1})",
             "excel": "MAX({0},{1})",
             "latex": r"\max\left({0}, {1}\right)",
         },
@@ -258,6 +270,8 @@ OPERATORS: dict[Op, Operator] = {
             "python": "np.square({0})",
             "c": "square({0})",
             "sql": "POWER({0}, 2)",
+            "postgresql": "POWER({0}*CASE WHEN ABS({0}) < 1e-152 THEN 0 "
+            "WHEN ABS({0}) > 1e152 THEN FLOAT8 'Infinity' ELSE 1 END, 2)",
             "excel": "POWER({0},2)",
             "latex": "{{{0}}}^{{2}}",
         },
@@ -275,6 +289,7 @@ OPERATORS: dict[Op, Operator] = {
         spellings={
             "python": "np.sqrt({0})",
             "sql": "SQRT(CASE WHEN {0} >= 0 THEN {0} END)",
+            "sqlite": "SQRT({0})",
             "excel": "SQRT({0})",
             "latex": r"\sqrt{{{0}}}",
         },
@@ -289,7 +304,13 @@ OPERATORS: dict[Op, Operator] = {
         text="exp({0})",
         sympy=lambda s, a: s.exp(a),
         onnx=lambda g, a: g.Exp(a),
-        spellings={"python": "np.exp({0})", "excel": "EXP({0})", "latex": r"\exp\left({0}\right)"},
+        spellings={
+            "python": "np.exp({0})",
+            "sql": "EXP({0})",
+            "postgresql": _postgresql_exp("({0})"),
+            "excel": "EXP({0})",
+            "latex": r"\exp\left({0}\right)",
+        },
     ),
     Op.LOG: Operator(
         arity=1,
@@ -305,6 +326,7 @@ OPERATORS: dict[Op, Operator] = {
             "python": "np.log(nonzero({0}))",
             "c": "log(nonzero({0}))",
             "sql": "LN(CASE WHEN {0} > 0 THEN {0} END)",
+            "sqlite": "LN({0})",
             "excel": "LN({0})",
             "latex": r"\ln\left({0}\right)",
         },
@@ -321,6 +343,7 @@ OPERATORS: dict[Op, Operator] = {
         onnx=lambda g, a: g.Tanh(a),
         spellings={
             "python": "np.tanh({0})",
+            "sql": "TANH({0})",
             "excel": "TANH({0})",
             "latex": r"\tanh\left({0}\right)",
         },
@@ -337,6 +360,7 @@ OPERATORS: dict[Op, Operator] = {
             "python": "(1/(1 + np.exp(-({0}))))",
             "c": "(1/(1 + exp(-({0}))))",
             "sql": "(1e0/(1 + EXP(-({0}))))",
+            "postgresql": f"(1/(1 + {_postgresql_exp('-({0})')}))",
             "excel": "(1/(1+EXP(MIN(-({0}),700))))",
             "latex": r"\sigma\left({0}\right)",
         },
@@ -355,6 +379,7 @@ OPERATORS: dict[Op, Operator] = {
         spellings={
             "python": "np.sin({0})",
             "sql": "SIN(CASE WHEN ABS({0}) < 1e308 THEN {0} END)",
+            "sqlite": "SIN({0})",
             "excel": "SIN({0})",
             "latex": r"\sin\left({0}\right)",
         },
@@ -369,10 +394,12 @@ OPERATORS: dict[Op, Operator] = {
         cost=9,
         text="cos({0})",
         sympy=lambda s, a: s.cos(a),
-        onnx=lambda g, a: g.Cos(a),
+        # Older onnxruntime has no Cos for doubles, and sin(a + pi/2) would round a large angle.
+        onnx=lambda g, a: g.Sub(1, g.Mul(2, g.Pow(g.Sin(g.Mul(a, 0.5)), 2))),
         spellings={
             "python": "np.cos({0})",
             "sql": "COS(CASE WHEN ABS({0}) < 1e308 THEN {0} END)",
+            "sqlite": "COS({0})",
             "excel": "COS({0})",
             "latex": r"\cos\left({0}\right)",
         },
@@ -390,6 +417,7 @@ OPERATORS: dict[Op, Operator] = {
         spellings={
             "python": "np.abs({0})",
             "c": "fabs({0})",
+            "sql": "ABS({0})",
             "excel": "ABS({0})",
             "latex": r"\left|{0}\right|",
         },
@@ -433,7 +461,6 @@ OPERATORS: dict[Op, Operator] = {
         spellings={
             "python": "np.where(np.isnan({0}), np.nan, {0} == {1})",
             "c": "(isnan({0}) ? NAN : {0} == {1})",
-            "sql": "(CASE WHEN {0} = {1} THEN 1e0 WHEN {0} <> {1} THEN 0e0 END)",
         },
     ),
 }

@@ -167,9 +167,13 @@ class Model(ModelRecord):
         first, *rest = to_sympy(graph, names, spelled_nodes(graph, self.columns))
         return sympy.Tuple(first, *rest) if rest else first
 
-    def export(self, kind: str) -> Any:
-        """Text for "python", "c", "sql", "excel" and "latex", and bytes for "onnx"."""
-        return export(self, kind)
+    def export(self, kind: str, *, dialect: str | None = None, table: str | None = None) -> Any:
+        """Text for "python", "c", "sql", "excel" and "latex", and bytes for "onnx".
+
+        SQL reads `table`, by default `data`. Its `dialect` is "sqlite", "duckdb" or "postgresql";
+        without one the query is longer, and keeps to what those have in common.
+        """
+        return export(self, kind, dialect=dialect, table=table)
 
     def save(self, path: PathLike) -> None:
         """Write the model as JSON. If that fails, an older file is left whole."""

@@ -1,0 +1,38 @@
+"""What differs between SQL engines, apart from operators and the reading of cells."""
+
+from dataclasses import dataclass
+from typing import Any
+
+
+@dataclass(frozen=True)
+class Dialect:
+    name: str
+    """Its key in `Operator.spellings`."""
+    fence: str = ""
+    """A clause that keeps the engine from copying a step's expressions into each of their uses."""
+    has_loose_types: bool = False
+    """Whether any cell may be text, and true and false are held as 1 and 0."""
+    needs_exponents: bool = False
+    """Whether 0.5 would be a decimal of few digits, where 0.5e0 is a double."""
+    one: str = "1e0"
+    """The number 1 as a double."""
+
+    def number(self, value: float) -> str:
+        text = repr(value)
+        return f"{text.removesuffix('.0')}e0" if self.needs_exponents and "e" not in text else text
+
+
+SQLITE = Dialect("sqlite", "LIMIT -1 OFFSET 0", has_loose_types=True, one="1.0")
+DUCKDB = Dialect("duckdb", needs_exponents=True)
+POSTGRESQL = Dialect("postgresql", "OFFSET 0", one="1::FLOAT8")
+COMMON = Dialect("sql", "LIMIT 1e18 OFFSET 0", has_loose_types=True, needs_exponents=True)
+"""What the three engines share."""
+DIALECTS = {dialect.name: dialect for dialect in (SQLITE, DUCKDB, POSTGRESQL)}
+
+
+def identifier(name: str) -> str:
+    return '"' + name.replace('"', '""') + '"'
+
+
+def literal(value: Any) -> str:
+    return "'" + value.replace("'", "''") + "'" if isinstance(value, str) else str(value).upper()
