@@ -69,7 +69,8 @@ def factors(draw, k):
 def sums_of_terms(draw, k):
     """A formula that reads column k, and perhaps others."""
     places = [k, *draw(st.lists(PLACES, max_size=2))]
-    terms = [apply(Op.MUL, draw(WEIGHTS), draw(factors(place))) for place in places]
+    weights = [draw(WEIGHTS) / (1000 if COLUMNS[x].kind == "date" else 1) for x in places]
+    terms = [apply(Op.MUL, w, draw(factors(x))) for w, x in zip(weights, places, strict=True)]
     return chain(draw(st.sampled_from([Op.ADD, Op.SUB])), terms)
 
 
@@ -107,4 +108,4 @@ def test_every_export_gives_what_predict_gives(runner, tmp_path_factory, frame, 
         typeset(models, folder)
     else:
         by_position = [replace(model, by_name=False) for model in models]
-        runners.agree(runner, by_position, frame, folder, tolerance=1e-8)  # A millisecond in days.
+        runners.agree(runner, by_position, frame, folder, tolerance=1e-10)

@@ -68,6 +68,14 @@ def test_duckdb_finds_a_header_that_its_reader_trimmed(tmp_path):
         assert connection.execute(query).fetchone()[:2] == (2.5, 1)
 
 
+@pytest.mark.parametrize("dialect", [None, "duckdb"])
+def test_duckdb_keeps_the_order_of_a_long_table(dialect):
+    query = filling(Column("x", 0, 9)).export("sql", dialect=dialect)
+    with duckdb.connect(config={"threads": 4}) as connection:
+        connection.execute("CREATE TABLE data AS SELECT range AS x FROM range(600000)")
+        assert connection.execute(query).df()["prediction"].is_monotonic_increasing
+
+
 def test_a_sum_reads_as_a_term_a_line_in_the_users_words():
     query = sums.model_of(sums.SUM).export("sql", dialect="sqlite")
     assert "\n    + 0.1*CASE WHEN _region IN ('a', 'c') THEN 1.0 ELSE 0 END\n" in query

@@ -10,6 +10,7 @@ from semgp.export.listing import Language, listing
 from semgp.expr.numbers import decimal
 from semgp.model.columns import Column
 from semgp.model.record import ModelRecord
+from semgp.tables.spelling import TRUTH
 
 MAX_LENGTH, MAX_NESTING, MAX_TEXT = 8192, 64, 255
 
@@ -68,6 +69,8 @@ def _result(model: ModelRecord, scores: list[str]) -> str:
 
 def _test(place: str, column: Column, code: int) -> str:
     label, level = f"TRIM({place})", column.levels[code]
+    if str(level).lower() in TRUTH:  # As text, LibreOffice has 1 for true, and Excel translates it.
+        label = f'IF(ISLOGICAL({place}),IF({place},"True","False"),{label})'
     listed = _literal("|".join(["", *column.empty_texts, ""]))
     is_empty = f'ISNUMBER(FIND("|"&{label}&"|",{listed}))'
     if level is None:

@@ -109,6 +109,13 @@ def _postgresql_exp(power: str) -> str:
     return f"EXP({power}*CASE WHEN ABS({power}) > 700 THEN FLOAT8 'Infinity' ELSE 1 END)"
 
 
+def postgresql_base_guard(exponent: float) -> str:
+    """A factor that makes the base {0} zero or infinite where its power would abort the query."""
+    low, high = (f"{10 ** (digits / exponent):.3g}" for digits in (-304, 304))
+    cases = f"WHEN ABS({{0}}) < {low} THEN 0 WHEN ABS({{0}}) > {high} THEN FLOAT8 'Infinity'"
+    return f"CASE {cases} ELSE 1 END"
+
+
 OPERATORS: dict[Op, Operator] = {
     Op.ADD: Operator(
         arity=2,
@@ -270,8 +277,7 @@ OPERATORS: dict[Op, Operator] = {
             "python": "np.square({0})",
             "c": "square({0})",
             "sql": "POWER({0}, 2)",
-            "postgresql": "POWER({0}*CASE WHEN ABS({0}) < 1e-152 THEN 0 "
-            "WHEN ABS({0}) > 1e152 THEN FLOAT8 'Infinity' ELSE 1 END, 2)",
+            "postgresql": f"POWER({{0}}*{postgresql_base_guard(2)}, 2)",
             "excel": "POWER({0},2)",
             "latex": "{{{0}}}^{{2}}",
         },

@@ -5,9 +5,10 @@ from collections.abc import Callable, Iterator
 from semgp.export.listing import Form
 from semgp.export.sql.dialects import POSTGRESQL, SQLITE, Dialect
 from semgp.expr.graph import Graph
-from semgp.expr.operators import Op
+from semgp.expr.operators import Op, postgresql_base_guard
 
 _MOST_LINES = 200  # Engines limit the depth of an expression.
+_HIGHEST_GUARDED = 100  # A higher power would magnify the rounding of its guard too much.
 _SIGNS = {Op.ADD: "+", Op.SUB: "-"}
 
 
@@ -38,7 +39,7 @@ def term_lines(graph: Graph) -> dict[int, Form]:
 
 
 def shorthands(graph: Graph, dialect: Dialect) -> Iterator[tuple[int, Form]]:
-    """Forms for powers and limits whose second operand is a constant, and so needs no guard."""
+    """Forms for quotients, powers and limits whose second operand is a constant, which need fewer guards."""
     constants = {k: value for k, (op, _, value) in enumerate(graph) if op is Op.CONSTANT}
     limits: dict[int, tuple[Op, int, float]] = {}
     for place, (op, operands, _) in enumerate(graph):
@@ -47,11 +48,8 @@ def shorthands(graph: Graph, dialect: Dialect) -> Iterator[tuple[int, Form]]:
         operand = operands[0]
         if op is Op.DIV and value:
             yield place, Form("{0}/{1}", operands)
-        elif op is Op.POW and (dialect is not POSTGRESQL or abs(value) <= 1):  # It cannot overflow.
-            yield (
-                place,
-                Form(f"POWER({_base(value, dialect)}, {dialect.number(value)})", (operand,)),
-            )
+        elif op is Op.POW and (power := _power(value, dialect)):
+            yield place, Form(power, (operand,))
         elif op in (Op.MIN, Op.MAX) and dialect is not SQLITE:  # LEAST would skip a NULL.
             limits[place], cases = (op, operand, value), [_limit(op, value, dialect)]
             inner_op, inner_operand, low = limits.get(operand, (op, operand, value))
@@ -60,11 +58,17 @@ def shorthands(graph: Graph, dialect: Dialect) -> Iterator[tuple[int, Form]]:
             yield place, Form(f"CASE {' '.join(cases)} ELSE {{0}} END", (operand,))
 
 
-def _base(exponent: float, dialect: Dialect) -> str:
-    """The base of a power, or NULL where the power is undefined."""
+def _power(exponent: float, dialect: Dialect) -> str | None:
+    """The template of a constant power, or None if only the general spelling is safe."""
     if exponent.is_integer() or dialect is SQLITE:
-        return "NULLIF({0}, 0)" if exponent < 0 else "{0}"
-    return f"CASE WHEN {{0}} {'>' if exponent < 0 else '>='} 0 THEN {{0}} END"
+        base = "NULLIF({0}, 0)" if exponent < 0 else "{0}"
+    else:
+        base = f"CASE WHEN {{0}} {'>' if exponent < 0 else '>='} 0 THEN {{0}} END"
+    if dialect is POSTGRESQL and abs(exponent) > 1:
+        if not 0 < exponent <= _HIGHEST_GUARDED:
+            return None
+        base += f"*{postgresql_base_guard(exponent)}"
+    return f"POWER({base}, {dialect.number(exponent)})"
 
 
 def _limit(op: Op, value: float, dialect: Dialect) -> str:

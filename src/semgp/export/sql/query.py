@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 from semgp.errors import InputError, check_known
 from semgp.export.listing import Language, Listing, listing
 from semgp.export.sql import categories, cells, layout
-from semgp.export.sql.dialects import COMMON, DIALECTS, Dialect, identifier, literal
+from semgp.export.sql.dialects import COMMON, DIALECTS, SQLITE, Dialect, identifier, literal
 from semgp.export.sql.names import Names
 from semgp.export.sql.steps import Step, chained, part_columns
 from semgp.expr.graph import Graph
@@ -43,13 +43,11 @@ class _Query:
         self._scores = [self._names.new(f"_score{ending}") for ending in endings]
 
     def text(self) -> str:
-        lookups, conditions = [], [f"ABS({score}) <= {_LARGEST}" for score in self._scores]
+        lookups, conditions = list[str](), [f"ABS({score}) <= {_LARGEST}" for score in self._scores]
         scoring = self._scoring_steps()
         if self._dialect.has_loose_types and (checked := _gap_columns(self._model.graph)):
-            words, flag = self._tables.new("gaps"), self._names.new("_is_readable")
-            rows = ", ".join(f"({literal(word)})" for word in MISSING_VALUE)
-            lookups.append(f"{words}(word) AS (VALUES {rows})")
-            conditions.append(flag)
+            words, lookups = self._gap_words()
+            conditions.append(flag := self._names.new("_is_readable"))
             checks = [self._is_readable(k, words) for k in checked]
             scoring[0].columns.append(f"{_all_of(checks)} AS {flag}")
             for step in (step for step in scoring[1:] if "*" not in step.columns):
@@ -61,7 +59,7 @@ class _Query:
 
     def _input_steps(self) -> list[Step]:
         """The steps that read each used column once."""
-        now, later = [], []
+        now, later = list[str](), list[str]()
         for k, name in self._inputs.items():
             column = self._model.columns[k]
             if column.kind == "category":
@@ -74,10 +72,18 @@ class _Query:
         steps = {"inputs": now, "days": later}
         return [Step(name, ["*", *columns]) for name, columns in steps.items() if columns]
 
+    def _gap_words(self) -> tuple[str, list[str]]:
+        """The spellings of empty, to follow IN, and the table that this needs, if any."""
+        words = list(map(literal, MISSING_VALUE))
+        if self._dialect is not SQLITE:  # With a table DuckDB would join, and reorder the rows.
+            return f"({','.join(words)})", []
+        name = self._tables.new("gaps")
+        return name, [f"{name}(word) AS (VALUES ({'),('.join(words)}))"]
+
     def _is_readable(self, k: int, words: str) -> str:
         """A word in place of a number reads as NULL, but must not pass for an empty cell."""
         text = cells.text_of(identifier(self._model.columns[k].label))
-        is_gap = f"LOWER(COALESCE({text}, '')) IN (SELECT * FROM {words})"
+        is_gap = f"LOWER(COALESCE({text}, '')) IN {words}"
         return f"({self._inputs[k]} IS NOT NULL OR {is_gap})"
 
     def _scoring_steps(self) -> list[Step]:
