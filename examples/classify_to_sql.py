@@ -27,4 +27,4 @@ with tempfile.TemporaryDirectory() as folder:
 
 database = sqlite3.connect(":memory:")
 customers.to_sql("data", database)
-print(pd.read_sql(query, database).head())
+print(pd.read_sql(query, database).iloc[:5, :3])

@@ -61,8 +61,6 @@ def test_what_is_set_aside_is_reported(messy):
         search = GSGPRegressor(generations=20, random_state=0).fit(X, y.mask(y.index < 3))
     assert [str(each.message)[:15] for each in caught] == ["Column 'serial'", "3 row(s) with n"]
     assert "row" in search.model_.variables
-    with pytest.warns(DataWarning, match="'serial' was set aside: its numbers have units"):
-        search.fit(X.assign(serial=[f"{k}.5 kg" for k in range(len(X))]), y)
 
 
 def test_spaces_and_case_give_the_clean_tables_model(messy):

@@ -147,7 +147,7 @@ def test_averaging_gives_one_larger_model(rough):
         ({"initial_formulas": "1/c"}, "pole"),
         ({"initial_formulas": "a +"}, "cannot read"),
         ({"initial_formulas": "__import__(a)"}, "no function"),
-        ({"initial_formulas": "a if b else c"}, "no column 'if'"),
+        ({"initial_formulas": "a if b else c"}, "between a and if"),
         ({"initial_formulas": "exp(a)", "operators": "/"}, "uses exp"),
         ({"max_size": 0}, "max_size must be"),
     ],

@@ -4,6 +4,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import psutil
 import pytest
 from distributed import LocalCluster
 from sklearn.dummy import DummyRegressor
@@ -87,7 +88,7 @@ def test_a_cluster_that_loses_a_worker_gives_the_same_results(study, expected, t
 
         def stop_one(done, total):
             if done == 3:
-                cluster.workers[0].process.process.kill()
+                psutil.Process(cluster.workers[0].pid).kill()
 
         runs = run_study(study, tmp_path, scheduler=cluster.scheduler_address, progress=stop_one)
     pd.testing.assert_frame_equal(runs.drop(columns="seconds"), expected)

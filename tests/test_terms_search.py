@@ -178,9 +178,9 @@ def test_constraints_hold_against_the_data(rough, form, n_models, tmp_path):
 @pytest.mark.parametrize("form", ["terms", "free"])
 def test_with_groups_a_subjects_own_level_is_not_learnt(form):
     rng = np.random.default_rng(0)
-    subject = np.arange(600) // 10
-    X = pd.DataFrame(rng.normal(size=(60, 4))[subject], columns=list("abcd"))
-    y = rng.normal(size=60)[subject] + rng.normal(0, 0.1, 600)
+    subject = np.arange(600) // 20
+    X = pd.DataFrame(rng.normal(size=(30, 4))[subject], columns=list("abcd"))
+    y = rng.normal(size=30)[subject] + rng.normal(0, 0.1, 600)
     assert fit(X, y, form=form).scores["validation_rmse"] < 0.8 * y.std()
     assert fit(X, y, form=form, groups=subject).scores["validation_rmse"] > 0.93 * y.std()
 

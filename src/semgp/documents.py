@@ -3,16 +3,16 @@
 import json
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from semgp.errors import InputError
-
-Content = TypeVar("Content")
 
 MAX_FILE_BYTES = 1 << 30
 
 
-def read_document(path: Path, kind: str, version: int, read: Callable[[Any], Content]) -> Content:
+def read_document[Content](
+    path: Path, kind: str, version: int, read: Callable[[Any], Content]
+) -> Content:
     """Whatever `read` stumbles over in a damaged file becomes one clear error."""
     noun = kind.replace("-", " ")
     if path.stat().st_size > MAX_FILE_BYTES:

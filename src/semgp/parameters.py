@@ -15,7 +15,7 @@ class Rule(NamedTuple):
     wording: str
     accepts: Callable[[Any], bool]
 
-    def __or__(self, other: "Rule") -> "Rule":
+    def __or__(self, other: Rule) -> Rule:
         return Rule(
             f"{self.wording} or {other.wording}", lambda x: self.accepts(x) or other.accepts(x)
         )

@@ -134,7 +134,7 @@ def holds_circuit(path: Path) -> bool:
         return path.suffix.lower() == ".blif" or b'"semgp-circuit"' in file.read(40)
 
 
-def load_model(path: Path, size: int | None) -> "Model":
+def load_model(path: Path, size: int | None) -> Model:
     model: Model = semgp.load(path)
     return model if size is None else model.at_size(size)
 
@@ -153,7 +153,7 @@ def parse_assignments(assignments: list[str] | None, lists: bool = False) -> dic
 def _parse_value(text: str, lists: bool = False) -> Any:
     try:
         return ast.literal_eval(text)
-    except (ValueError, SyntaxError):
+    except ValueError, SyntaxError:
         if lists and "," in text and "(" not in text:
             return [_parse_value(part.strip()) for part in text.split(",")]
         return _WORDS.get(text.lower(), text)

@@ -64,6 +64,7 @@ def _inputs(model: Model, sheet: Sheet) -> pd.DataFrame:
         for x in map(model.columns.__getitem__, model.graph.columns)
     ]
     needed = {column.name for column in used}
+    sheet = _in_case_of(needed, sheet)
     if not (needed <= set(sheet.names) or (model.by_name and sheet.headers)):
         sheet = _by_position(model, sheet)
     check_present(needed, sheet.names)
@@ -75,6 +76,18 @@ def _inputs(model: Model, sheet: Sheet) -> pd.DataFrame:
     for column in used:
         check_unit(column, sheet.units.get(column.name, ""))
     return pd.concat([values, labels], axis=1)
+
+
+def _in_case_of(needed: set[str], sheet: Sheet) -> Sheet:
+    """With AGE renamed to the age that the model needs, if no other column could be meant."""
+    keys = [name.lower() for name in sheet.names]
+    absent = {name.lower(): name for name in needed.difference(sheet.names)}
+    return sheet.renamed(
+        [
+            absent[key] if key in absent and keys.count(key) == 1 and name not in needed else name
+            for key, name in zip(keys, sheet.names, strict=True)
+        ]
+    )
 
 
 def _by_position(model: Model, sheet: Sheet) -> Sheet:

@@ -12,15 +12,13 @@ import re
 import time
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 import numba
 from numba.core import event
 from numba.extending import register_jitable
 
 from semgp.compiled.cache import KernelCache
-
-Function = TypeVar("Function", bound=Callable[..., Any])
 
 _PACKAGE = Path(__file__).parents[1]
 _IMPORT = re.compile(r"^from (semgp[\w.]*) import (\([^)]*\)|.*)", re.MULTILINE)
@@ -31,7 +29,7 @@ _COMPILING_ALWAYS = (
 )
 
 
-def kernel(function: Function) -> Function:
+def kernel[Function: Callable[..., Any]](function: Function) -> Function:
     """Compile a function that Python calls. It is cached on disk and releases the GIL."""
     # Numba's cache misses edits to callees in other files, but its file names hold this name.
     function.__qualname__ += "_" + _source_digest(Path(inspect.getfile(function)))
@@ -40,12 +38,12 @@ def kernel(function: Function) -> Function:
     return cast(Function, dispatcher)
 
 
-def compiled(function: Function) -> Function:
+def compiled[Function: Callable[..., Any]](function: Function) -> Function:
     """Let kernels call this function."""
     return cast(Function, register_jitable(**_OPTIONS)(function))
 
 
-def inlined(function: Function) -> Function:
+def inlined[Function: Callable[..., Any]](function: Function) -> Function:
     """Let kernels call this function, which is small enough to copy into each caller."""
     return cast(Function, register_jitable(forceinline=True, **_OPTIONS)(function))
 

@@ -1,15 +1,15 @@
 """SIMD values. Arithmetic on `Lanes` computes nothing: it writes the instructions that will."""
 
 from collections.abc import Callable
-from typing import Any, TypeAlias
+from typing import Any
 
 from llvmlite import ir
 
-Number: TypeAlias = "Lanes | float"
+type Number = Lanes | float
 
 
-def _binary(instruction: str, *prefix: str, swap: bool = False) -> Callable[..., "Lanes"]:
-    def method(self: "Lanes", other: Number) -> "Lanes":
+def _binary(instruction: str, *prefix: str, swap: bool = False) -> Callable[..., Lanes]:
+    def method(self: Lanes, other: Number) -> Lanes:
         operands = self._matched(other)
         emit = getattr(self.builder, instruction)
         return Lanes(self.builder, emit(*prefix, *(operands[::-1] if swap else operands)))
@@ -35,34 +35,34 @@ class Lanes:
     __lshift__, __rshift__ = _binary("shl"), _binary("ashr")
     add_integer, subtract_integer = _binary("add"), _binary("sub")
 
-    def __neg__(self) -> "Lanes":
+    def __neg__(self) -> Lanes:
         return Lanes(self.builder, self.builder.fneg(self.value))
 
-    def __invert__(self) -> "Lanes":
+    def __invert__(self) -> Lanes:
         return self ^ -1
 
-    def __abs__(self) -> "Lanes":
+    def __abs__(self) -> Lanes:
         return self.call("fabs")
 
-    def is_nan(self) -> "Lanes":
+    def is_nan(self) -> Lanes:
         return ~self.equals(self)
 
-    def fma(self, factor: Number, term: Number) -> "Lanes":
+    def fma(self, factor: Number, term: Number) -> Lanes:
         """`self * factor + term`, in one instruction where the processor has it."""
         return self.call("fmuladd", factor, term)
 
-    def replace(self, condition: "Lanes", other: Number) -> "Lanes":
+    def replace(self, condition: Lanes, other: Number) -> Lanes:
         """These lanes, but `other` where the condition holds."""
         kept, replacement = self._matched(other)
         return Lanes(self.builder, self.builder.select(condition.value, replacement, kept))
 
-    def at_least(self, bound: Number) -> "Lanes":
+    def at_least(self, bound: Number) -> Lanes:
         return self.replace(self < bound, bound)
 
-    def at_most(self, bound: Number) -> "Lanes":
+    def at_most(self, bound: Number) -> Lanes:
         return self.replace(self > bound, bound)
 
-    def mend(self, condition: "Lanes", slow: Callable[[], "Lanes"]) -> "Lanes":
+    def mend(self, condition: Lanes, slow: Callable[[], Lanes]) -> Lanes:
         """Like `replace`, for rare cases: `slow` runs only if some lane needs it."""
         builder, before = self.builder, self.builder.block
         with builder.if_then(condition.any_bit().is_odd().value, likely=False):
@@ -73,7 +73,7 @@ class Lanes:
         merged.add_incoming(mended.value, inside)
         return Lanes(builder, merged)
 
-    def call(self, name: str, *others: Number) -> "Lanes":
+    def call(self, name: str, *others: Number) -> Lanes:
         """One of LLVM's intrinsics."""
         operands = self._matched(*others)
         kind = operands[0].type
@@ -84,24 +84,24 @@ class Lanes:
         function = self.builder.module.declare_intrinsic(f"llvm.{name}.{suffix}", (), signature)
         return Lanes(self.builder, self.builder.call(function, operands))
 
-    def like(self, number: Any) -> "Lanes":
+    def like(self, number: Any) -> Lanes:
         """The number in every lane, or a list with one for each."""
         return Lanes(self.builder, self._matched(number)[1])
 
-    def as_bits(self) -> "Lanes":
+    def as_bits(self) -> Lanes:
         return self.cast("bitcast", ir.IntType(64))
 
-    def as_floats(self) -> "Lanes":
+    def as_floats(self) -> Lanes:
         return self.cast("bitcast", ir.DoubleType())
 
-    def is_odd(self) -> "Lanes":
+    def is_odd(self) -> Lanes:
         return self.cast("trunc", ir.IntType(1))
 
-    def cast(self, instruction: str, element: ir.Type) -> "Lanes":
+    def cast(self, instruction: str, element: ir.Type) -> Lanes:
         kind = ir.VectorType(element, self.width) if self.width > 1 else element
         return Lanes(self.builder, getattr(self.builder, instruction)(self.value, kind))
 
-    def fold(self, instruction: str) -> "Lanes":
+    def fold(self, instruction: str) -> Lanes:
         """Combine the lanes into one number, in a fixed order."""
         value, index = self.value, ir.IntType(32)
         while (half := value.type.count // 2) > 0:
@@ -110,7 +110,7 @@ class Lanes:
             value = getattr(self.builder, instruction)(*halves)
         return Lanes(self.builder, self.builder.extract_element(value, index(0)))
 
-    def any_bit(self) -> "Lanes":
+    def any_bit(self) -> Lanes:
         """The integer 1 if any lane has a bit set, and otherwise 0."""
         builder = self.builder
         is_set = builder.icmp_unsigned("!=", self.value, self.value.type(None))
@@ -118,7 +118,7 @@ class Lanes:
         found = builder.icmp_unsigned("!=", flags, flags.type(0))
         return Lanes(builder, builder.zext(found, ir.IntType(64)))
 
-    def rotate(self, places: Number) -> "Lanes":
+    def rotate(self, places: Number) -> Lanes:
         return self.call("fshl", self, places)
 
     @property

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
-from typing import Any, Self, TypeVar
+from typing import Any, Self
 
 import numpy as np
 from numba import types
@@ -10,9 +10,6 @@ from numba.extending import intrinsic
 
 from semgp.compiled.jit import inlined, kernel
 from semgp.compiled.memory import Array
-
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 
 _NEXT, _DONE, _END = range(3)
 
@@ -30,7 +27,9 @@ class Team:
     def __exit__(self, *_: object) -> None:
         self._pool.shutdown(cancel_futures=True)
 
-    def map(self, job: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
+    def map[Item, Result](
+        self, job: Callable[[Item], Result], items: Iterable[Item]
+    ) -> list[Result]:
         """For jobs of milliseconds or more."""
         return list((self._pool.map if self.size > 1 else map)(job, items))
 

@@ -15,7 +15,7 @@ result is always SIMD, adds in a fixed order, and takes milliseconds to compile.
 import functools
 import inspect
 from collections.abc import Callable, Iterator, Mapping
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 from llvmlite import binding, ir
 from numba import types
@@ -24,8 +24,6 @@ from numba.extending import intrinsic
 
 from semgp.compiled.lanes import Lanes
 from semgp.compiled.memory import LANES
-
-Case = TypeVar("Case")
 
 REGISTER_BYTES = 64 if binding.get_host_cpu_features().get("avx512f") else 32
 
@@ -98,7 +96,7 @@ def step_at(offset: Lanes, width: int) -> Step:
     return Step(offset.value, width)
 
 
-def cases(code: Lanes, table: Mapping[Any, Case]) -> Iterator[Case]:
+def cases[Case](code: Lanes, table: Mapping[Any, Case]) -> Iterator[Case]:
     """A switch: the body runs for the table's entry under the given code."""
     builder = code.builder
     end = builder.append_basic_block()
@@ -139,7 +137,7 @@ def vectorized(
     def decorate(function: Callable[..., Any]) -> Callable[..., Any]:
         def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
             wrap = functools.partial(_wrap, context, builder)
-            out = function(*map(wrap, signature.args, args))
+            out = function(*map(wrap, signature.args, args, strict=True))
             if returns == 0:
                 return context.get_dummy_value()
             if returns == 1:

@@ -42,11 +42,11 @@ def _classes_of(labels: Array) -> tuple[Array, Array]:
 def _factors(class_weight: Any, classes: Array, codes: Array, weights: Array) -> Array:
     """What each class's weights are multiplied by. "balanced" makes their totals equal."""
     codes, weights = codes[codes >= 0], weights[codes >= 0]
-    if isinstance(class_weight, str) and class_weight == "balanced":
-        totals = np.bincount(codes, weights, len(classes))
-        return np.asarray(totals.mean() / np.where(totals > 0, totals, np.inf))
     try:
-        factors = compute_class_weight(class_weight, classes=classes, y=classes[codes])
+        with np.errstate(divide="ignore"):
+            factors = compute_class_weight(
+                class_weight, classes=classes, y=classes[codes], sample_weight=weights
+            )
     except ValueError as error:
         message = f"class_weight must be 'balanced' or a weight for each class: {error}"
         raise InputError(message) from None

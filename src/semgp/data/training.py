@@ -62,7 +62,7 @@ class Training:
     """The labels, if `target` holds places among them."""
 
     @classmethod
-    def of(cls, X: Any, y: Any, sample_weight: Any, emphasis: Any = 1.0) -> "Training":
+    def of(cls, X: Any, y: Any, sample_weight: Any, emphasis: Any = 1.0) -> Training:
         """`emphasis` multiplies the weights, but never stands for more rows."""
         name = target_name(y)
         target = numeric_target(y, name)

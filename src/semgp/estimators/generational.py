@@ -1,7 +1,7 @@
 """What the methods with a population and generations share."""
 
 from dataclasses import dataclass
-from typing import Any, ClassVar, TypeVar, get_type_hints
+from typing import Any, ClassVar, get_type_hints
 
 from semgp.data.training import Training
 from semgp.estimators.base import FormulaEstimator
@@ -10,8 +10,6 @@ from semgp.estimators.scaling import Scaling
 from semgp.estimators.scoring import Scoring
 from semgp.fitting.problem import Problem
 from semgp.parameters import CHANCE, FLAG, Rule, check_rates, whole
-
-Record = TypeVar("Record")
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
@@ -42,7 +40,7 @@ class GenerationalMethod(FormulaEstimator):
         """A search with a `history` and a `best` graph."""
         raise NotImplementedError
 
-    def _record(self, kind: type[Record], **derived: Any) -> Record:
+    def _record[Record](self, kind: type[Record], **derived: Any) -> Record:
         """A kernel's settings, from the parameters of the same names and the `derived` values.
 
         Each is cast to its declared type, so that one compiled kernel serves all.

@@ -63,7 +63,7 @@ class Run(NamedTuple):
     share: float = 1.0
     """Where it starts in the whole call, and how much of that it is."""
 
-    def part(self, place: int, count: int) -> "Run":
+    def part(self, place: int, count: int) -> Run:
         """For one of several searches, which gets its share of the time that is left."""
         return self._replace(
             seed=derived_seed(self.seed, place),

@@ -22,7 +22,7 @@ class Scaling:
     """The target is `centre + unit * the search's output`."""
 
     @classmethod
-    def of(cls, data: Training, target: Target, standardize: bool, centred: bool) -> "Scaling":
+    def of(cls, data: Training, target: Target, standardize: bool, centred: bool) -> Scaling:
         inputs = data.standard if standardize else data.plain
         if not standardize or not LOSSES[target.loss].has_scale:
             return cls(inputs)

@@ -3,14 +3,12 @@
 import functools
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from semgp.expr.operators import OPERATORS, Op
-
-Value = TypeVar("Value")
 
 # A node stands for `scale * op(left, right) + shift`. Searches fold their constants into scale
 # and shift; in a `Graph` only constants use them, with a scale of 0. A variable's `left` is its
@@ -25,7 +23,7 @@ class Expr(NamedTuple):
     """A node and its operands, for writing small expressions by hand."""
 
     op: Op
-    operands: tuple["Expr", ...] = ()
+    operands: tuple[Expr, ...] = ()
     value: float = 0
     """A constant's value or a variable's column."""
 
@@ -73,7 +71,7 @@ class Graph:
         self.nodes.flags.writeable = False
 
     @classmethod
-    def of(cls, *expressions: Expr) -> "Graph":
+    def of(cls, *expressions: Expr) -> Graph:
         places: dict[tuple[Any, ...], int] = {}
 
         def place(expression: Expr) -> int:
@@ -97,7 +95,7 @@ class Graph:
             op, arity = kinds[code]
             yield op, (left, right)[:arity], left if op is Op.VARIABLE else shift
 
-    def fold(
+    def fold[Value](
         self, visit: Callable[[Op, Sequence[Value], float], Value], given: Mapping[int, Value] = {}
     ) -> list[Value]:
         """Give each node a result, `given` or from its operands' results. Return the outputs'."""
@@ -108,7 +106,7 @@ class Graph:
             )
         return [results[k] for k in self.outputs]
 
-    def with_filled(self, fills: Mapping[int, float]) -> "Graph":
+    def with_filled(self, fills: Mapping[int, float]) -> Graph:
         """The graph with an empty cell of each given column replaced by the given number."""
         rows: list[tuple[Any, ...]] = []
 

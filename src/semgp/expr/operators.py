@@ -69,7 +69,7 @@ class Operator:
     """For each export that differs from `text`. A dialect of SQL falls back on "sql"."""
     slopes: Callable[[Lanes, Lanes, Lanes], tuple[Number, ...]] = lambda a, b, v: ()
     """The derivative by each operand, given the operands and the value."""
-    bounds: Callable[["Operator", Range, Range], Range] = ranges.at_corners
+    bounds: Callable[[Operator, Range, Range], Range] = ranges.at_corners
     """The values over ranges of operands; NaN if they hold a pole or leave the domain."""
     binding: Binding = Binding.ATOM
     operand_bindings: tuple[int, ...] = (0, 0)

@@ -47,7 +47,7 @@ class Curve(NamedTuple):
     """For each node, the next place of the same constant, or -1."""
 
     @classmethod
-    def of(cls, expression: Expr) -> "Curve":
+    def of(cls, expression: Expr) -> Curve:
         """Every constant is free, except for 1, -1, and exponents that are whole or half.
 
         Equal constants are one, as in x^n/(x^n + k).
@@ -59,7 +59,7 @@ class Curve(NamedTuple):
         return cls.with_parameters(nodes, places.tolist(), values[places].tolist())
 
     @classmethod
-    def with_parameters(cls, nodes: Array, places: Iterable[int], names: Iterable[Any]) -> "Curve":
+    def with_parameters(cls, nodes: Array, places: Iterable[int], names: Iterable[Any]) -> Curve:
         """The constants at these places are free. Those of one name stay equal."""
         twins, first, last = np.full(len(nodes), -1), dict[Any, int](), dict[Any, int]()
         for place, name in zip(places, names, strict=True):
@@ -83,14 +83,14 @@ class Curve(NamedTuple):
         """For each free constant. In postfix order an exponent comes just before its power."""
         return np.asarray(self.nodes["op"].take(self.free + 1, mode="wrap") == Op.POW.value)
 
-    def with_values(self, values: Array) -> "Curve":
+    def with_values(self, values: Array) -> Curve:
         nodes = self.nodes.copy()
         nodes["shift"][self.free] = values
         for place in np.flatnonzero(self.twins >= 0).tolist():
             nodes["shift"][self.twins[place]] = nodes["shift"][place]
         return self._replace(nodes=nodes)
 
-    def fitted(self, problem: Problem, box: Array, stopping: Stopping) -> "Curve | None":
+    def fitted(self, problem: Problem, box: Array, stopping: Stopping) -> Curve | None:
         """At the nearest least loss. None if it has a pole in the box."""
         (values,), (loss,) = self.fits_from(self.values[None], problem, box, stopping)
         return self.with_values(values) if loss < math.inf else None

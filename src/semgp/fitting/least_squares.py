@@ -62,7 +62,7 @@ class FitBuffers(NamedTuple):
     """One counter, in roughly nanoseconds on a current processor."""
 
     @classmethod
-    def of(cls, nodes: int, constants: int, block_rows: int) -> "FitBuffers":
+    def of(cls, nodes: int, constants: int, block_rows: int) -> FitBuffers:
         order = constants + 2 * TILE
         return cls(
             # The spare lanes keep rows from falling on the same cache sets.

@@ -39,7 +39,7 @@ class Problem(NamedTuple):
         weights: Array,
         leaf_sizes: Array,
         loss: int = LossKind.SQUARED,
-    ) -> "Problem":
+    ) -> Problem:
         """`inputs` is already padded; see `with_padding`."""
         labels, free = _labels(target, weights), np.zeros(len(inputs), np.int64)
         return cls(inputs, labels, leaf_sizes, len(target), int(loss), 0.0, 0.5, free)
@@ -83,14 +83,14 @@ class Problem(NamedTuple):
         """The weighted mean of a value for each row. No BLAS, whose bits depend on its threads."""
         return float(np.einsum("i,i", self.weights, values[: self.rows]))
 
-    def with_labels(self, target: Array, weights: Array) -> "Problem":
+    def with_labels(self, target: Array, weights: Array) -> Problem:
         return self._replace(labels=_labels(target, weights))
 
-    def head(self, rows: int) -> "Problem":
+    def head(self, rows: int) -> Problem:
         """The rows are in no meaningful order, so this is a fair sample."""
         return self if rows >= self.rows else self.subset(np.arange(rows))
 
-    def subset(self, rows: Array) -> "Problem":
+    def subset(self, rows: Array) -> Problem:
         inputs = aligned_zeros(len(self.inputs), padded(len(rows)))
         self.inputs.take(with_padding(rows), axis=1, out=inputs, mode="clip")
         labels = _labels(self.target[rows], self.weights[rows])

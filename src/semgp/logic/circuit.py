@@ -44,7 +44,7 @@ class Circuit(CircuitRecord):
         write_atomically(path, self.export(kind_of(Path(path))))
 
     @staticmethod
-    def load(path: PathLike) -> "Circuit":
+    def load(path: PathLike) -> Circuit:
         """From .json, which keeps everything, or from any combinational .blif."""
         return Circuit(**vars(read_circuit(Path(path))))
 

@@ -19,7 +19,7 @@ class Specification(NamedTuple):
     rows: int
 
     @classmethod
-    def of(cls, table: TruthTable, rows: Array | slice = slice(None)) -> "Specification":
+    def of(cls, table: TruthTable, rows: Array | slice = slice(None)) -> Specification:
         inputs, outputs = table.inputs[rows], table.outputs[rows]
         return cls(pack(inputs), pack(outputs == 1), pack(outputs == 0), len(inputs))
 

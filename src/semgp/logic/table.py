@@ -50,7 +50,7 @@ class TruthTable:
     @classmethod
     def read(
         cls, path: PathLike, outputs: int | Sequence[str] | None = None, **reading: Any
-    ) -> "TruthTable":
+    ) -> TruthTable:
         """From Espresso PLA, IWLS .truth, or any table that `read_table` takes, with its keywords.
 
         A table's `outputs` are names, or how many of the last columns.
@@ -71,13 +71,13 @@ class TruthTable:
         """Whether every combination of inputs is listed."""
         return len(self) == 1 << len(self.input_names)
 
-    def select(self, rows: Array) -> "TruthTable":
+    def select(self, rows: Array) -> TruthTable:
         """Some of the rows, each at most once."""
         part = copy.copy(self)
         part.inputs, part.outputs = self.inputs.take(rows, axis=0), self.outputs.take(rows, axis=0)
         return part
 
-    def shuffled(self, rng: np.random.Generator) -> "TruthTable":
+    def shuffled(self, rng: np.random.Generator) -> TruthTable:
         """In a random order that does not depend on the present one."""
         return self.select(_row_keys(self.inputs).argsort()[rng.permutation(len(self))])
 

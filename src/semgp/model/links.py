@@ -41,7 +41,7 @@ class _Builder:
         self._nodes = list(nodes)
 
     @classmethod
-    def of_scores(cls, count: int) -> "_Builder":
+    def of_scores(cls, count: int) -> _Builder:
         """Its first nodes are the formulas' values."""
         return cls([plain_node(Op.VARIABLE, k, 0, 0) for k in range(count)])
 
@@ -142,7 +142,7 @@ def invert(link: str, scores: Matrix, output_range: OutputRange | None = None) -
 
 
 @functools.lru_cache(32)
-def _program(link: str, formulas: int, output_range: OutputRange | None) -> "Program":
+def _program(link: str, formulas: int, output_range: OutputRange | None) -> Program:
     from semgp.expr.evaluate import Program  # Numba is slow to import; showing needs none.
 
     return Program(inverse_graph(link, formulas, output_range))

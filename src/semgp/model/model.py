@@ -37,7 +37,7 @@ MAX_SYMPY_SIZE = 20_000
 class FrontRows(NamedTuple):
     """The rows of every table and plot of a front."""
 
-    models: list["Model"]
+    models: list[Model]
     """By rising size: the front's members, and the model itself if it is none of them."""
     chosen: int
     """The model's own place among them."""
@@ -53,7 +53,7 @@ class Model(ModelRecord):
     """A formula and the columns it reads. It holds nothing of the search that made it."""
 
     @property
-    def parameters(self) -> "pd.DataFrame":
+    def parameters(self) -> pd.DataFrame:
         """The fitted constants by name, with `value` and `stderr`. Empty without `estimates`."""
         import pandas as pd
 
@@ -67,7 +67,7 @@ class Model(ModelRecord):
         """The summands of the formulas before the link: most important first, constants last."""
         return list(self._terms)
 
-    def explain(self, X: Any) -> "pd.DataFrame":
+    def explain(self, X: Any) -> pd.DataFrame:
         """Each term's value for each row. A row sums to `decision_function`'s value.
 
         With more than two classes the columns have two levels, the class and then the term.
@@ -93,7 +93,7 @@ class Model(ModelRecord):
         place = bisect.bisect([member.size for member in members], self.size)
         return FrontRows([*members[:place], self, *members[place:]], place)
 
-    def front_table(self) -> "pd.DataFrame":
+    def front_table(self) -> pd.DataFrame:
         """A row for each member of the front: `size`, its own scores, `formula` and `chosen`.
 
         A score that a member lacks is NaN. A model that is no member gets a row of its own.
@@ -115,7 +115,7 @@ class Model(ModelRecord):
             }
         )
 
-    def at_size(self, size: int) -> "Model":
+    def at_size(self, size: int) -> Model:
         """The front's member with the lowest training loss, of those with at most `size` nodes."""
         members = self.front or (self,)
         fitting = [member for member in members if member.size <= size]
@@ -232,7 +232,7 @@ class Model(ModelRecord):
         return terms_of(self)
 
     @cached_property
-    def _program(self) -> "Program":
+    def _program(self) -> Program:
         from semgp.expr.evaluate import Program  # Numba is slow to import; showing needs none.
 
         return Program(self.graph)

@@ -4,7 +4,7 @@ import dataclasses
 import json
 import math
 from pathlib import Path
-from typing import Any, TypeVar, get_args
+from typing import Any, get_args
 
 import numpy as np
 
@@ -20,8 +20,6 @@ from semgp.model.record import ModelRecord
 
 FORMAT = "semgp-model"
 VERSION = 2
-
-Record = TypeVar("Record", bound=ModelRecord)
 
 
 def write(model: ModelRecord, path: Path) -> None:
@@ -39,7 +37,7 @@ def write(model: ModelRecord, path: Path) -> None:
     write_atomically(path, json.dumps(document, allow_nan=False, separators=(",", ":")) + "\n")
 
 
-def read(path: Path, kind: type[Record]) -> Record:
+def read[Record: ModelRecord](path: Path, kind: type[Record]) -> Record:
     """The model in a file, with its front, as instances of `kind`."""
     return read_document(path, FORMAT, VERSION, lambda held: _read_model(_upgraded(held), kind))
 
@@ -77,7 +75,7 @@ def _upgraded(document: dict[str, Any]) -> dict[str, Any]:
     return document | added | {"front": [member | added for member in document["front"]]}
 
 
-def _read_model(document: dict[str, Any], kind: type[Record]) -> Record:
+def _read_model[Record: ModelRecord](document: dict[str, Any], kind: type[Record]) -> Record:
     columns = tuple(map(_read_column, document["columns"]))
     classes = tuple(typed(document["classes"], list))
     expect(len(set(classes)) == len(classes) != 1, "its classes are not distinct")

@@ -177,7 +177,7 @@ def _curves(ax: Axes, surface: _Surface, k: int, others: Sequence[Sequence[_Stat
         label = labels[0] if len(labels) == 1 else f"{len(labels)} other cases"
         ax.plot(positions(ax.xaxis, column, values), curve, label=f" {label}".replace("\n", "\n "))
     counts, edges = np.histogram(surface.rows[:, k], _HISTOGRAM_BINS, (column.low, column.high))
-    heights, edges = 0.3 * counts / max(counts.max(), 1), positions(ax.xaxis, column, edges)
+    heights, edges = 0.3 * counts / counts.max(initial=1), positions(ax.xaxis, column, edges)
     # Heights are shares of the axes, so that the curves alone set the vertical scale.
     style: dict[str, Any] = {"color": "0.87", "linewidth": 0, "zorder": 0, "step": "post"}
     ax.fill_between(edges, np.r_[heights, 0], transform=ax.get_xaxis_transform(), **style)

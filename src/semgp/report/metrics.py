@@ -29,7 +29,7 @@ class Metrics(NamedTuple):
     """The class whose chance AUC ranks the rows by, or None in regression."""
 
     @classmethod
-    def of(cls, model: Model, event: Any = None) -> "Metrics":
+    def of(cls, model: Model, event: Any = None) -> Metrics:
         return cls(loss_measure(model.scores), model.settings.get("quantile", 0.5), event)
 
     def scores(

@@ -23,7 +23,7 @@ class Sample(NamedTuple):
         """The weights, or 1 for every row."""
         return np.ones(len(self.y)) if self.weights is None else np.asarray(self.weights, float)
 
-    def take(self, rows: Array) -> "Sample":
+    def take(self, rows: Array) -> Sample:
         """`rows` are places, or a mask."""
         X, y, *others = (None if part is None else part.iloc[rows] for part in self)
         return Sample(X, y, *others)

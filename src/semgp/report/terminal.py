@@ -63,4 +63,6 @@ def number(value: float | None) -> str:
 
 def table(rows: Sequence[Sequence[str]]) -> str:
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    return "\n".join("  " + "  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
+    return "\n".join(
+        "  " + "  ".join(map(str.ljust, row, widths, strict=False)).rstrip() for row in rows
+    )

@@ -26,7 +26,7 @@ class Budget:
         self._whole = self
         self._interrupted_at = math.inf
 
-    def share(self, fraction: float) -> "Budget":
+    def share(self, fraction: float) -> Budget:
         """A new clock, for that much of the time that is left. Ctrl-C stops both."""
         part = Budget(max(self.max_time - self.elapsed, 1e-9) * fraction)
         part._whole = self._whole

@@ -29,10 +29,10 @@ class Evidence(NamedTuple):
     leniency: float = 1.0
     """By how much the price of structure is divided."""
 
-    def head(self, rows: int) -> "Evidence":
+    def head(self, rows: int) -> Evidence:
         return self if rows >= self.problem.rows else self.subset(np.arange(rows))
 
-    def subset(self, rows: Array) -> "Evidence":
+    def subset(self, rows: Array) -> Evidence:
         splits = ((seen[rows], unseen[rows]) for seen, unseen in self.splits)
         return self._replace(
             problem=self.problem.subset(rows),

@@ -1,7 +1,7 @@
 """Fronts: formulas by rising size and strictly falling loss."""
 
 from collections.abc import Callable, Iterable
-from typing import Protocol, TypeVar
+from typing import Protocol
 
 
 class Sized(Protocol):
@@ -9,10 +9,9 @@ class Sized(Protocol):
     def size(self) -> int: ...
 
 
-Member = TypeVar("Member", bound=Sized)
-
-
-def pareto_front(members: Iterable[Member], loss: Callable[[Member], float]) -> list[Member]:
+def pareto_front[Member: Sized](
+    members: Iterable[Member], loss: Callable[[Member], float]
+) -> list[Member]:
     """The members that have a lower loss than every other of their size or less."""
     front: list[Member] = []
     for member in sorted(members, key=lambda member: (member.size, loss(member))):
@@ -21,7 +20,7 @@ def pareto_front(members: Iterable[Member], loss: Callable[[Member], float]) -> 
     return front
 
 
-def front_through(
+def front_through[Member: Sized](
     chosen: Member, members: Iterable[Member], loss: Callable[[Member], float]
 ) -> list[Member]:
     """The front that holds the chosen member, which the rule may prefer to a closer fit."""

@@ -64,12 +64,12 @@ class Rule(NamedTuple):
     """The factor on a formula's loss if its own values, and not the pilot's, set the weights."""
 
     @classmethod
-    def of(cls, problem: Problem, box: Array, observations: float) -> "Rule":
+    def of(cls, problem: Problem, box: Array, observations: float) -> Rule:
         level = np.full(problem.inputs.shape[1], problem.level)
         baseline, floor = _loss_of(level, problem), problem.floor
         return cls(problem, box, observations, max(baseline, floor), floor)
 
-    def for_smooth_residuals(self, correlation: float) -> "Rule":
+    def for_smooth_residuals(self, correlation: float) -> Rule:
         """With fewer observations, as the share of the residuals that neighbours explain rises."""
         smooth = correlation**2
         independent = self.observations * (1 - smooth) / (1 + smooth)

@@ -4,6 +4,7 @@ import csv
 import io
 import itertools
 import re
+import unicodedata
 from collections.abc import Collection, Iterator
 
 import clevercsv
@@ -26,7 +27,7 @@ def read_delimited(text: str, reading: Reading, symbols: Collection[str] = ()) -
     delimiter = reading.delimiter or _delimiter(text)
     if delimiter == " ":  # Columns lined up by eye.
         text = re.sub(r'("[^"]*")|^ +| +(?=[ \r]|$)', r"\1", text, flags=re.MULTILINE)
-    data = text.encode()
+    data = unicodedata.normalize("NFC", text).encode()  # macOS may write é as e and an accent.
     head = list(itertools.islice(_lines(data, delimiter), HEAD_ROWS))
     layout = find_layout(head, reading.header, symbols)
     width = len(layout.names)

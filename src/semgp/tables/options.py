@@ -40,6 +40,6 @@ class Conventions(NamedTuple):
 
 
 class Parsed(NamedTuple):
-    values: "pd.Series"
+    values: pd.Series
     unit: str = ""
     note: str = ""

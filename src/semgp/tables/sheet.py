@@ -67,7 +67,9 @@ class Sheet:
 
     def renamed(self, names: Sequence[str]) -> Self:
         """The first columns, under other names."""
-        return replace(self, cells=self.cells.iloc[:, : len(names)].set_axis(names, axis=1))
+        units = {new: self.units.get(old, "") for old, new in zip(self.names, names, strict=False)}
+        cells = self.cells.iloc[:, : len(names)].set_axis(names, axis=1)
+        return replace(self, cells=cells, units=units)
 
     def as_written(self, names: Sequence[str]) -> pd.DataFrame:
         """The columns' cells, trimmed. Here 007 is not 7."""

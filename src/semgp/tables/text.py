@@ -37,7 +37,8 @@ def decode(data: bytes, encoding: str | None = None) -> str:
     try:
         if encoding:
             return data.decode(encoding).removeprefix("\ufeff")
-        return UnicodeDammit(data, user_encodings=["utf-8", "windows-1252"]).unicode_markup or ""
+        likely = ["utf-8", "windows-1252"]
+        return (data and UnicodeDammit(data, user_encodings=likely).unicode_markup) or ""
     except (LookupError, UnicodeError) as error:
         raise InputError(f"{error}; check --encoding") from None
 

@@ -43,8 +43,9 @@ def _rows(data: bytes, sheet: str | None) -> list[list[Any]]:
         sheets = {x: book.get_sheet_by_name(x, load_merged_cells=False) for x in book.sheet_names}
         filled = [name for name in sheets if sheets[name].width]
         check_known("sheet", filter(None, [sheet]), filled)
-        if not sheet and len(filled) != 1:
+        tables = [x for x in filled if min(sheets[x].width, sheets[x].height) > 1] or filled
+        if not sheet and len(tables) != 1:
             raise InputError(f"it has data on the sheets {filled}; choose one with --sheet")
-        return sheets[sheet or filled[0]].to_python(skip_empty_area=False)
+        return sheets[sheet or tables[0]].to_python(skip_empty_area=False)
     except (python_calamine.CalamineError, zipfile.BadZipFile) as error:
         raise InputError(f"it is not a readable workbook: {error}") from None

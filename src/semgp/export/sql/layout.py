@@ -39,7 +39,7 @@ def term_lines(graph: Graph) -> dict[int, Form]:
 
 
 def shorthands(graph: Graph, dialect: Dialect) -> Iterator[tuple[int, Form]]:
-    """Forms for quotients, powers and limits whose second operand is a constant, which need fewer guards."""
+    """Forms with fewer guards, for quotients, powers and limits by a constant."""
     constants = {k: value for k, (op, _, value) in enumerate(graph) if op is Op.CONSTANT}
     limits: dict[int, tuple[Op, int, float]] = {}
     for place, (op, operands, _) in enumerate(graph):

@@ -102,7 +102,7 @@ class _Query:
             # Steps that drop the table's columns must carry the inputs as parts.
             result = listing(graph, dataclasses.replace(language, names_leaves=True), forms)
         steps = _part_steps("parts", result, language, len(result.assignments) <= _FEW_PARTS)
-        scores = map("{} AS {}".format, result.outputs, self._scores)
+        scores = map("{} AS {}".format, result.outputs, self._scores, strict=True)
         return [*steps, Step("scores", ["*", *scores], is_fenced=len(self._scores) > 1)]
 
     def _result_steps(self, conditions: list[str]) -> list[Step]:

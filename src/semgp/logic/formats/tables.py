@@ -20,7 +20,7 @@ def parse_rows(
     """The rows in a file. Its ending, or else its content, tells the format."""
     if ending in (".blif", ".aig", ".aag"):
         raise InputError("it is a circuit, not a truth table")
-    if ending == ".pla" or re.search(r"(?m)^\s*\.[io]\s", text.decode(data[:_HEAD_BYTES])):
+    if ending == ".pla" or re.search(rb"(?m)^\s*\.[io]\s", data[:_HEAD_BYTES]):
         return read_pla(text.decode(data, reading.encoding))
     if ending == ".truth":
         return _read_truth(text.decode(data, reading.encoding))

@@ -100,5 +100,7 @@ class Integers:
 
     def result(self, programs: list[Any]) -> dict[str, Any]:
         inputs = self.table.inputs.astype(float)
-        columns = map(Column, self.table.input_names, inputs.min(axis=0), inputs.max(axis=0))
+        columns = map(
+            Column, self.table.input_names, inputs.min(axis=0), inputs.max(axis=0), strict=True
+        )
         return {"circuit": None, "model": Model(Graph.of(*programs), tuple(columns))}

@@ -19,7 +19,7 @@ class Run:
     """Wrong output values, over all rows."""
     iterations: int
     """Rounds or generations, summed over the outputs."""
-    history: "pd.DataFrame"
+    history: pd.DataFrame
     trace: str = ""
     """TDFComp's account of each round, in the paper's manner."""
     model: Model | None = None

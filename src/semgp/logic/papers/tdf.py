@@ -7,7 +7,7 @@ scores how far each fragment compresses what is left of the target, and keeps th
 import itertools
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -27,8 +27,6 @@ from semgp.logic.papers.scores import SCORES, Score
 from semgp.logic.table import TruthTable
 from semgp.parameters import COMMON, check, one_of, seed_from, whole
 from semgp.search.budget import Budget
-
-Item = TypeVar("Item")
 
 MAX_GZIP_ROWS = 1 << 17  # Beyond this, one fragment takes so long that no run could be stopped.
 _LONGEST_TEXT = 120
@@ -132,7 +130,9 @@ class _Loop:
 
     def __post_init__(self) -> None:
         table, programs = self.domain.table, self.domain.programs
-        self.members = list(map(Member, table.inputs.T.copy(), table.input_names, programs))
+        self.members = list(
+            map(Member, table.inputs.T.copy(), table.input_names, programs, strict=True)
+        )
         self.rounds: list[_Round] = []
         self.trace: list[str] = []
 
@@ -185,7 +185,7 @@ class _Loop:
         is_long = len(winner.text) > _LONGEST_TEXT
         self.members.append(winner._replace(text=f"c{len(self.rounds)}") if is_long else winner)
 
-    def _while_there_is_time(self, items: Iterable[Item]) -> Iterator[Item]:
+    def _while_there_is_time[Item](self, items: Iterable[Item]) -> Iterator[Item]:
         """On a long table even one round takes minutes."""
         return itertools.takewhile(lambda _: not self.budget.spent(), items)
 

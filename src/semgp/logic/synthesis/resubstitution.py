@@ -37,7 +37,7 @@ class Finder(NamedTuple):
     chain: Array
 
     @classmethod
-    def of(cls, nodes: int, words: int) -> "Finder":
+    def of(cls, nodes: int, words: int) -> Finder:
         return cls(
             signals=aligned_zeros(nodes, words, dtype=np.int64),
             divisors=np.zeros(nodes, np.int64),

@@ -35,7 +35,7 @@ class DecisionTreeBuffers(NamedTuple):
     """This and `split_count` hold one number, which kernels can then change."""
 
     @classmethod
-    def of(cls, rows: int, words: int) -> "DecisionTreeBuffers":
+    def of(cls, rows: int, words: int) -> DecisionTreeBuffers:
         counts = np.arange(rows + 1.0)
         return cls(
             counts * np.log2(counts.clip(1)),

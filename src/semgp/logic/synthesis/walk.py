@@ -60,7 +60,7 @@ class Walker(NamedTuple):
     stack: Array
 
     @classmethod
-    def of(cls, netlist: Netlist, specification: Specification) -> "Walker":
+    def of(cls, netlist: Netlist, specification: Specification) -> Walker:
         first, words = 1 + netlist.inputs, specification.inputs.shape[1]
         nodes = first + netlist.size + netlist.size // 2 + 16
         gates = np.zeros((nodes, 3), np.int64)

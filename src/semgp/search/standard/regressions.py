@@ -52,7 +52,7 @@ def sums_of_terms(problem: Problem, box: Array, max_size: int) -> Iterator[Expr]
     weights, goals = newton_model(np.full(problem.inputs.shape[1], problem.level), problem)
     for terms, most in (*_term_sets(box, max_size, 1.0, _POWERS), *_response_surface(box)):
         for fit in _regressions(terms, problem, goals, weights, most):
-            total = chain(Op.ADD, map(Term.times, fit.terms, fit.slopes))
+            total = chain(Op.ADD, map(Term.times, fit.terms, fit.slopes, strict=True))
             yield apply(Op.ADD, total, fit.intercept)
             if 1 < len(fit.terms) <= _SURFACE_TERMS:  # Laws often have no constant term.
                 yield total
@@ -71,7 +71,7 @@ def products_of_factors(problem: Problem, box: Array, max_size: int) -> Iterator
             for slopes in dict.fromkeys(_rounded_exponents(fit, k) for k in (0, 1, 2)):
                 level = fit.intercept + np.dot(np.subtract(fit.slopes, slopes), means)
                 scale = constant(sign * math.exp(min(level, 600)))
-                yield chain(Op.MUL, [scale, *map(_factor, fit.terms, slopes)])
+                yield chain(Op.MUL, [scale, *map(_factor, fit.terms, slopes, strict=True)])
 
 
 def _rounded_exponents(fit: Regression, parts: int) -> tuple[float, ...]:

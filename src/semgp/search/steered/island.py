@@ -105,11 +105,11 @@ class Island:
     def fork(self) -> Self:
         return replace(self, archive=self.archive.copy())
 
-    def emptied(self, problem: Problem, box: Array) -> "Island":
+    def emptied(self, problem: Problem, box: Array) -> Island:
         """A new island with the same strategy and largest size."""
         return Island.of(problem, box, self.strategy, self.max_size, self.scratch_pool)
 
-    def moved_to(self, problem: Problem) -> "Island":
+    def moved_to(self, problem: Problem) -> Island:
         """The same formulas, fitted to other rows."""
         island = self.emptied(problem, self.box)
         island.adopt(self.front())

@@ -43,7 +43,7 @@ def law_strategy(operators: int, pricing: Pricing, rng: np.random.Generator) -> 
     return Strategy(
         operators,
         _wrappers(operators, _LAW_WRAPPERS, 2),
-        bare=rng.choice([0.3, 0.85]),
+        bare=float(rng.choice([0.3, 0.85])),
         slack=1.3,
         patience=1.5,
         pricing=pricing,

@@ -41,7 +41,7 @@ class Factor(NamedTuple):
     """Whether it is 1 less the ramp or the test."""
 
     @property
-    def complement(self) -> "Factor":
+    def complement(self) -> Factor:
         return self._replace(falls=not self.falls)
 
 
@@ -160,7 +160,7 @@ def _knots(values: Array, features: int) -> tuple[float, ...]:
     )  # Nearly all are one value.
     gaps = np.diff(knots, prepend=-np.inf, append=np.inf)
     leeways = _KNOT_LEEWAY * np.minimum(gaps[:-1], gaps[1:])
-    return tuple(map(_round_near, knots.tolist(), leeways.tolist()))
+    return tuple(map(_round_near, knots.tolist(), leeways.tolist(), strict=True))
 
 
 def _round_near(value: float, leeway: float) -> float:

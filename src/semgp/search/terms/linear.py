@@ -85,6 +85,6 @@ def _mixed(path: Path, linear: Path, share: float) -> Path:
     def joined(own: Sum, other: Sum) -> Sum:
         return Sum(own.terms + other.terms, scaled(own, 1 - share) + scaled(other, share))
 
-    sums = [tuple(map(joined, each, linear.sums[-1])) for each in path.sums]
+    sums = [tuple(map(joined, each, linear.sums[-1], strict=True)) for each in path.sums]
     outputs = [(1 - share) * each + share * linear.outputs[-1] for each in path.outputs]
     return path._replace(sums=[path.sums[0], *sums], outputs=[path.outputs[0], *outputs])

@@ -128,7 +128,7 @@ class TermsSearch:
         steps = np.linspace(0, min(bag.step, len(stages)), len(stages)).round().astype(int).tolist()
         average = deliver(bag.merged(paths), bag.step) if self._settings.paths else None
         link = problems[0].family.link if len(problems) == 1 else "softmax"
-        return TermsFound(link, list(map(deliver, stages, steps)), average)
+        return TermsFound(link, list(map(deliver, stages, steps, strict=True)), average)
 
     def _useful(self, pieces: Sequence[Expr]) -> list[Expr]:
         """The smooth pieces that clearly explain what a sum of ramps leaves."""

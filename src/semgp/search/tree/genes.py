@@ -35,7 +35,7 @@ class TreeBuffers(NamedTuple):
     """The sampling semantics of `HOST`, `DONOR` and `OFFSPRING`, a row each."""
 
     @classmethod
-    def of(cls) -> "TreeBuffers":
+    def of(cls) -> TreeBuffers:
         nodes, spare = np.empty(MAX_GENES + 4, NODE), np.empty(MAX_GENES, np.int32)
         return cls(
             nodes, aligned_zeros(_STACK, _BLOCK_ROWS + 8), spare, aligned_zeros(3, SAMPLE_ROWS)

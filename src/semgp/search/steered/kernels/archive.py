@@ -25,30 +25,30 @@ class Archive(NamedTuple):
     """Like the losses, infinite where no formula is held."""
 
     @classmethod
-    def empty(cls, max_size: int) -> "Archive":
+    def empty(cls, max_size: int) -> Archive:
         sizes = max_size + 1
         nodes = np.empty((sizes, max_size), NODE)
         return cls(nodes, np.zeros(sizes, np.int64), *np.full((2, sizes), math.inf))
 
-    def copy(self) -> "Archive":
+    def copy(self) -> Archive:
         twin = Archive.empty(len(self.losses) - 1)
         twin.absorb(self)
         return twin
 
-    def absorb(self, other: "Archive") -> None:
+    def absorb(self, other: Archive) -> None:
         """Take the better holders from an archive for the same rows."""
         better, longest = np.flatnonzero(other.scores < self.scores), other.lengths.max()
         self.nodes[better, :longest] = other.nodes[better, :longest]
         self.lengths[better], self.losses[better] = other.lengths[better], other.losses[better]
         self.scores[better] = other.scores[better]
 
-    def packed(self) -> "Archive":
+    def packed(self) -> Archive:
         """With the formulas end to end, for saving."""
         lengths = self.lengths * np.isfinite(self.losses)
         used = np.arange(self.nodes.shape[1]) < lengths[:, None]
         return Archive(self.nodes[used], lengths, self.losses.copy(), self.scores.copy())
 
-    def unpack(self, packed: "Archive") -> None:
+    def unpack(self, packed: Archive) -> None:
         self.lengths[:], self.losses[:] = packed.lengths, packed.losses
         self.scores[:] = packed.scores
         self.nodes[np.arange(self.nodes.shape[1]) < self.lengths[:, None]] = packed.nodes

@@ -70,7 +70,7 @@ class Scratch(NamedTuple):
     """Shapes lately fitted, by hash."""
 
     @classmethod
-    def of(cls, max_size: int, features: int, rows: int) -> "Scratch":
+    def of(cls, max_size: int, features: int, rows: int) -> Scratch:
         nodes = max_size + _OVERSHOOT + _EDIT_ROOM
         pool = Pool.of(features, _RENEWED_FRAGMENTS, rows)
         formula, draft, spare, part = np.zeros((4, MAX_NODES * 2), NODE)

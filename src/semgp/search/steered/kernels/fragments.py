@@ -49,7 +49,7 @@ class Pool(NamedTuple):
     """The first so many are variables and their logarithms, which are never renewed."""
 
     @classmethod
-    def of(cls, features: int, renewed: int, rows: int) -> "Pool":
+    def of(cls, features: int, renewed: int, rows: int) -> Pool:
         lasting = 2 * features if features <= 32 else min(features, 1024)
         count = -(-(lasting + renewed) // TILE) * TILE
         return cls(

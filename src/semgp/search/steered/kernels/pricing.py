@@ -22,7 +22,7 @@ class Pricing(NamedTuple):
     """The nats for choosing a variable, and for the precision of a typical constant."""
 
     @classmethod
-    def of(cls, problem: Problem, observations: float | None) -> "Pricing":
+    def of(cls, problem: Problem, observations: float | None) -> Pricing:
         """With no count of observations, only the loss counts."""
         rate = 2 * _SHARE / observations if observations else 0.0
         constant = 0.5 * math.log(observations or 1)

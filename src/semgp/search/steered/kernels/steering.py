@@ -53,7 +53,7 @@ class SteeringBuffers(NamedTuple):
     """How each constant should move to make way for the chosen growth."""
 
     @classmethod
-    def of(cls, constants: int, fragments: int, rows: int) -> "SteeringBuffers":
+    def of(cls, constants: int, fragments: int, rows: int) -> SteeringBuffers:
         order = constants + 2 * TILE
         return cls(
             rows=aligned_zeros(_BASIS + order, rows + LANES, dtype=np.float32),
