@@ -91,3 +91,9 @@ def test_time_order_sets_the_splitter(cli):
 def test_an_exposure_of_zero_gets_one_line(cli):
     status, _, err = cli("fit", "t.csv", "--exposure", "id")
     assert (status, err.count("\n"), "above zero" in err) == (2, 1, True)
+
+
+def test_predict_finds_a_column_in_another_letter_case(cli, table):
+    cli("fit", "t.csv", *QUICK, "-o", "m.json")
+    table.rename(columns=str.upper).iloc[:, ::-1].to_csv("upper.csv", index=False)
+    assert cli("predict", "m.json", "upper.csv") == cli("predict", "m.json", "t.csv")

@@ -2,6 +2,7 @@
 
 import gzip
 import io
+import unicodedata
 from unittest import mock
 
 import numpy as np
@@ -258,3 +259,18 @@ def test_unpacking_has_a_limit(tmp_path):
         pytest.raises(InputError, match="unpacks"),
     ):
         read(tmp_path, gzip.compress(b"0,0\n" * 100_000))
+
+
+def test_accents_written_apart_are_composed(tmp_path):
+    pd.testing.assert_frame_equal(read(tmp_path, unicodedata.normalize("NFD", CSV)), CLEAN)
+
+
+def test_a_lone_column_of_quantities_is_not_split_at_its_spaces(tmp_path):
+    assert read(tmp_path, "weight\n12 kg\n40 kg\n").to_dict("list") == {"weight": [12, 40]}
+
+
+def test_a_sheet_of_notes_beside_the_table_needs_no_option(tmp_path):
+    with pd.ExcelWriter(path := tmp_path / "book.xlsx") as book:
+        pd.DataFrame({"Notes": ["Measured in May"]}).to_excel(book, sheet_name="a", index=False)
+        CLEAN.to_excel(book, sheet_name="b", index=False)
+    pd.testing.assert_frame_equal(read_table(path), CLEAN)

@@ -42,7 +42,7 @@ def choose(
     ]
     best = min(verdicts, key=rank)
     if by_rule and best.description.loss > rule.floor:
-        rule = judge.rule_given(best)
+        rule = judge.rule_given(verdicts)
         best = min(verdicts, key=rank)
 
     given = [min(each, key=rank) for each in versions if each]

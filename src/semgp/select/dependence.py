@@ -16,11 +16,30 @@ _SIGNIFICANT = 3.0  # Standard errors.
 
 def design_effect(formula: Array, problem: Problem, groups: Array) -> float:
     """How many rows are worth one observation, given how alike a group's residuals are."""
-    outputs = outputs_of(formula, problem)
-    weights, goals = newton_model(outputs, problem)
-    pulls = weights * (goals - outputs[: problem.rows])
+    weights, residuals = _working_residuals(formula, problem)
+    pulls = weights * residuals
     totals = np.bincount(np.unique(groups, return_inverse=True)[1], pulls)
     return max(float(np.square(totals).sum() / (np.square(pulls).sum() + 1e-300)), 1.0)
+
+
+def saving_by_levels(formula: Array, problem: Problem, groups: Array) -> float:
+    """The nats saved on the residuals if each group has a random level of its own."""
+    weights, residuals = _working_residuals(formula, problem)
+    members = np.unique(groups, return_inverse=True)[1]
+    totals, rows, count = np.bincount(members, weights), problem.rows, members.max() + 1
+    between = float((np.bincount(members, weights * residuals) ** 2 / totals.clip(1e-300)).sum())
+    whole = float((weights * residuals**2).sum())
+    within = whole - between
+    if not between * (rows - count) > within * count > 0:
+        return 0.0
+    apart = (rows - count) * math.log(within / (rows - count)) + count * math.log(between / count)
+    return (rows * math.log(whole / rows) - apart) / 2
+
+
+def _working_residuals(formula: Array, problem: Problem) -> tuple[Array, Array]:
+    outputs = outputs_of(formula, problem)
+    weights, goals = newton_model(outputs, problem)
+    return weights, goals - outputs[: problem.rows]
 
 
 def neighbour_correlation(formula: Array, problem: Problem) -> float:

@@ -15,7 +15,7 @@ from semgp.fitting.convert import to_formula
 from semgp.fitting.curves import Curve
 from semgp.fitting.least_squares import FINISHING, MOVING
 from semgp.fitting.measure import outputs_of, sign_in
-from semgp.select.dependence import design_effect, neighbour_correlation
+from semgp.select.dependence import design_effect, neighbour_correlation, saving_by_levels
 from semgp.select.evidence import Evidence
 from semgp.select.noise import NoiseModel
 from semgp.select.reach import Probes
@@ -111,9 +111,17 @@ class Judge:
         curve = Curve.of(expression).fitted(rule.problem, rule.box, MOVING)
         return rule.rough_length(curve, is_standard) if curve else math.inf
 
-    def rule_given(self, best: Verdict) -> Rule:
+    def rule_given(self, verdicts: Collection[Verdict]) -> Rule:
         """The rule with fewer observations, if even the best formula's residuals are related."""
-        rule, formula, groups = self.rule, best.curve.nodes, self._sample.groups
+        rule, groups = self.rule, self._sample.groups
+
+        def length(verdict: Verdict) -> float:
+            """A formula that has learnt the groups' levels by heart must not pass for the best."""
+            nodes = verdict.curve.nodes
+            saving = 0 if groups is None else saving_by_levels(nodes, rule.problem, groups)
+            return rule.length(verdict.description) - saving
+
+        formula = min(verdicts, key=lambda verdict: (length(verdict), verdict.size)).curve.nodes
         if groups is not None:
             factor = design_effect(formula, rule.problem, groups)
             rule = rule._replace(observations=max(rule.observations / factor, 1))

@@ -71,16 +71,28 @@ def present(text: pd.Series) -> pd.Series:
 def _cast(cells: pa.Array, conventions: Conventions) -> np.ndarray | None:
     """The quick way, for a column of nothing but numbers or ISO dates as programs write them."""
     decimal = conventions.reading.decimal or conventions.usual_decimal
-    if decimal != "." and pc.any(pc.match_substring(cells, ".")).as_py():
-        return None
+    if decimal != ".":
+        chunks = cells.chunks if isinstance(cells, pa.ChunkedArray) else [cells]
+        pointed = [_with_points(chunk, decimal) for chunk in chunks]
+        if any(chunk is None for chunk in pointed):
+            return None
+        cells = pa.chunked_array(pointed, cells.type)
 
-    def cleaned(cells: pa.Array, kind: pa.DataType) -> pa.Array:
-        cells = pc.replace_substring(cells, ",", ".") if decimal == "," else cells
+    def without_gaps(cells: pa.Array, kind: pa.DataType) -> pa.Array:
         return pc.if_else(pc.is_in(cells, _GAPS), None, cells).cast(kind)
 
     for kind in (pa.float64(), pa.timestamp("us")):
-        for cast in (pc.cast, cleaned):
+        for cast in (pc.cast, without_gaps):
             with contextlib.suppress(pa.ArrowInvalid):
                 cast(cells[:_TRIAL_CELLS], kind)
                 return np.asarray(cast(cells, kind).to_numpy(zero_copy_only=False))
     return None
+
+
+def _with_points(cells: pa.Array, decimal: str | None) -> pa.Array | None:
+    """With any decimal commas as points, or None if a point is there already."""
+    gaps, offsets, content = cells.buffers()
+    if b"." in (text := bytes(content)):
+        return None
+    buffers = [gaps, offsets, pa.py_buffer(text.replace(b",", b".")) if decimal else content]
+    return pa.Array.from_buffers(cells.type, len(cells), buffers, offset=cells.offset)

@@ -30,8 +30,10 @@ def parse_dates(cells: pd.Series, conventions: Conventions) -> Parsed:
     best = max(range(len(days)), key=lambda k: days[k].count())
     for order, rival in zip(orders, days, strict=True):
         if rival.count() == days[best].count() and not rival.equals(days[best]):
-            doubt = "year first or last" if order == _YEAR_FIRST else "day first or month first"
-            _refuse(cells[rival != days[best]], f"{doubt}; say --day-first or --month-first")
+            doubt = "day first or month first; say --day-first or --month-first"
+            if _YEAR_FIRST in (order, orders[best]):
+                doubt = "year first or last; write years in full, or say --day-first"
+            _refuse(cells[rival != days[best]], doubt)
     # Spreadsheets agree on the century of every two-digit year but these.
     _refuse(cells[readings[best].str.match(r"[34]\d-")], "in either century; write years in full")
     note = f"In column {cells.name!r}, two-digit years are read as 1950 to 2029."

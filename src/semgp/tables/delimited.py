@@ -4,7 +4,6 @@ import csv
 import io
 import itertools
 import re
-import unicodedata
 from collections.abc import Collection, Iterator
 
 import clevercsv
@@ -20,14 +19,13 @@ _SAMPLE_LENGTH, _SAMPLE_LINES = 1 << 17, 30
 _BLOCK_BYTES = 1 << 20  # For each 256 columns, so that a block holds many rows.
 
 
-def read_delimited(text: str, reading: Reading, symbols: Collection[str] = ()) -> Sheet:
-    """The table in a text. A row made of `symbols` is data, whatever it looks like."""
-    if "\0" in text:
+def read_delimited(data: bytes, reading: Reading, symbols: Collection[str] = ()) -> Sheet:
+    """The table in UTF-8 text. A row made of `symbols` is data, whatever it looks like."""
+    if b"\0" in data:
         raise InputError("it holds a NUL character, so it is not text, or needs its --encoding")
-    delimiter = reading.delimiter or _delimiter(text)
+    delimiter = reading.delimiter or _delimiter(data[:_SAMPLE_LENGTH].decode(errors="ignore"))
     if delimiter == " ":  # Columns lined up by eye.
-        text = re.sub(r'("[^"]*")|^ +| +(?=[ \r]|$)', r"\1", text, flags=re.MULTILINE)
-    data = unicodedata.normalize("NFC", text).encode()  # macOS may write é as e and an accent.
+        data = re.sub(rb'("[^"]*")|^ +| +(?=[ \r]|$)', rb"\1", data, flags=re.MULTILINE)
     head = list(itertools.islice(_lines(data, delimiter), HEAD_ROWS))
     layout = find_layout(head, reading.header, symbols)
     width = len(layout.names)
@@ -46,7 +44,7 @@ def read_delimited(text: str, reading: Reading, symbols: Collection[str] = ()) -
         raise InputError(next(faults, str(error))) from None
     # Left open in the last column, a quote swallows the rest of the file without a ragged row.
     last_cell = str(cells.columns[-1][-1]) if len(cells) else ""
-    if re.search(r"[\r\n]", last_cell) and not re.search(r'"\s*$', text[-_SAMPLE_LENGTH:]):
+    if re.search(r"[\r\n]", last_cell) and not re.search(rb'"\s*$', data[-_SAMPLE_LENGTH:]):
         raise InputError(f"the quote that opens {last_cell!r:.30} is never closed")
 
     def line_numbers() -> list[int]:
@@ -56,9 +54,9 @@ def read_delimited(text: str, reading: Reading, symbols: Collection[str] = ()) -
 
 
 def _delimiter(text: str) -> str:
-    lines = text[:_SAMPLE_LENGTH].splitlines()[:_SAMPLE_LINES]
-    if re.fullmatch(r"[^,\n]*(\n-?\d+(,\d+)?)+", "\n".join(lines)):
-        return "\t"  # One column of numbers with decimal commas, under its name.
+    lines = text.splitlines()[:_SAMPLE_LINES]
+    if re.fullmatch(r"[^,\n]*(\n-?\d+(,\d+)?)+|\w+(\n-?[\d.]+ [^\d\s,;|]+)+", "\n".join(lines)):
+        return "\t"  # One column of numbers with decimal commas or units, under its name.
     # Where no number stands alone, spaces are those within names.
     has_lone_number = any(re.search(r"(^| )[-+.]*\d", line) for line in lines)
     likely = [mark for mark in DELIMITERS if mark != " " or has_lone_number]

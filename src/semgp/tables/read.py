@@ -14,7 +14,7 @@ from semgp.tables.delimited import read_delimited
 from semgp.tables.options import Conventions, Reading
 from semgp.tables.sheet import Sheet
 from semgp.tables.spelling import tidy_name
-from semgp.tables.text import check_unpacked_size, decode, read_bytes
+from semgp.tables.text import as_utf8, check_unpacked_size, read_bytes
 from semgp.tables.workbook import WORKBOOK_STARTS, read_workbook
 
 _PARQUET_START = b"PAR1"
@@ -45,7 +45,7 @@ def sheet_of(data: bytes, reading: Reading, symbols: Collection[str] = ()) -> Sh
         return _read_parquet(data, reading)
     if data.startswith(WORKBOOK_STARTS):
         return read_workbook(data, reading, symbols)
-    return read_delimited(decode(data, reading.encoding), reading, symbols)
+    return read_delimited(as_utf8(data, reading.encoding), reading, symbols)
 
 
 @contextlib.contextmanager

@@ -5,6 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
 from typing import Self
 
+import numpy as np
 import pandas as pd
 
 from semgp.errors import check_distinct, check_known
@@ -100,8 +101,10 @@ class Sheet:
 def usual_decimal(text: pd.DataFrame, is_european: bool = False) -> str | None:
     """A point, unless the table gives cause for doubt. Then its numbers settle it, or none does."""
     head = text.iloc[: 2 + _EVIDENCE_CELLS // max(text.shape[1], 1)].to_numpy()
-    cells = present(pd.DataFrame(head).melt().set_index("variable")["value"].astype("str"))
-    is_number = matches(cells, NUMBER)
+    cells = pd.Series(head.ravel(), np.tile(range(text.shape[1]), len(head)), dtype="str")
+    if not (is_european or cells.str.contains(",").any()):
+        return "."
+    is_number = matches(cells := present(cells), NUMBER)
     cells = cells[is_number & (is_number.groupby(level=0).transform("mean") > 0.5)]
     return decimal_mark(cells) if is_european or cells.str.contains(",").any() else "."
 

@@ -3,6 +3,7 @@
 import gzip
 import io
 import sys
+import unicodedata
 import zlib
 from pathlib import Path
 
@@ -41,6 +42,13 @@ def decode(data: bytes, encoding: str | None = None) -> str:
         return (data and UnicodeDammit(data, user_encodings=likely).unicode_markup) or ""
     except (LookupError, UnicodeError) as error:
         raise InputError(f"{error}; check --encoding") from None
+
+
+def as_utf8(data: bytes, encoding: str | None) -> bytes:
+    """With accents composed, as macOS may write é as two characters. ASCII needs no copy."""
+    if data.isascii() and not encoding:
+        return data
+    return unicodedata.normalize("NFC", decode(data, encoding)).encode()
 
 
 def _unpacking_limit(packed: bytes) -> int:

@@ -13,7 +13,7 @@ from semgp.errors import InputError, check_known
 from semgp.tables.delimited import read_delimited
 from semgp.tables.options import Reading
 from semgp.tables.sheet import Sheet, usual_decimal
-from semgp.tables.text import check_unpacked_size
+from semgp.tables.text import as_utf8, check_unpacked_size
 
 WORKBOOK_STARTS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 
@@ -29,7 +29,8 @@ def read_workbook(data: bytes, reading: Reading, symbols: Collection[str]) -> Sh
         return repr(cell).removesuffix(".0").replace(".", decimal or ".") if is_number else cell
 
     csv.writer(text := io.StringIO()).writerows(map(spell, row) for row in rows)
-    sheet = read_delimited(text.getvalue(), dataclasses.replace(reading, delimiter=","), symbols)
+    content = as_utf8(text.getvalue().encode(), None)
+    sheet = read_delimited(content, dataclasses.replace(reading, delimiter=","), symbols)
     return dataclasses.replace(sheet, conventions=sheet.conventions._replace(usual_decimal=decimal))
 
 

@@ -20,7 +20,8 @@ def parse_rows(
     """The rows in a file. Its ending, or else its content, tells the format."""
     if ending in (".blif", ".aig", ".aag"):
         raise InputError("it is a circuit, not a truth table")
-    if ending == ".pla" or re.search(rb"(?m)^\s*\.[io]\s", data[:_HEAD_BYTES]):
+    head = data[:_HEAD_BYTES].replace(b"\0", b"")  # Keywords show thus in UTF-16 too.
+    if ending == ".pla" or re.search(rb"(?m)^\W*\.[io]\s", head):
         return read_pla(text.decode(data, reading.encoding))
     if ending == ".truth":
         return _read_truth(text.decode(data, reading.encoding))
