@@ -97,3 +97,13 @@ def test_predict_finds_a_column_in_another_letter_case(cli, table):
     cli("fit", "t.csv", *QUICK, "-o", "m.json")
     table.rename(columns=str.upper).iloc[:, ::-1].to_csv("upper.csv", index=False)
     assert cli("predict", "m.json", "upper.csv") == cli("predict", "m.json", "t.csv")
+
+
+def test_an_unnamed_index_is_no_input_and_new_percent_signs_are_refused(cli):
+    table = pd.DataFrame({"discount": np.arange(30) * 7 % 30}).eval("y = 3*discount")
+    table.to_csv("t.csv")
+    cli("fit", "t.csv", "--set", "effort=0.05", "-o", "m.json")
+    assert [column.name for column in semgp.load("m.json").columns] == ["discount"]
+    Path("new.csv").write_text("discount\n14%\n0%\n29%\n31%\n")
+    status, _, error = cli("predict", "m.json", "new.csv")
+    assert (status, "remove the percent signs" in error) == (2, True)

@@ -274,3 +274,25 @@ def test_a_sheet_of_notes_beside_the_table_needs_no_option(tmp_path):
         pd.DataFrame({"Notes": ["Measured in May"]}).to_excel(book, sheet_name="a", index=False)
         CLEAN.to_excel(book, sheet_name="b", index=False)
     pd.testing.assert_frame_equal(read_table(path), CLEAN)
+
+
+@pytest.mark.parametrize(
+    ("content", "expected"),
+    [
+        ('v,y\n"$1,200.50",3\n $-   ,4\n', {"v": [1200.5, 0], "y": [3, 4]}),
+        ("v;y\n1.200,50 €;3\n -   € ;4\n", {"v": [1200.5, 0], "y": [3, 4]}),
+        ("v;y\nWAHR;3\nFALSCH;4\n", {"v": [1, 0], "y": [3, 4]}),
+        ("v,y\nJan-21,3\nFeb-21,4\n", {"v": pd.date_range("2021", "2021-02", freq="MS").tolist()}),
+        ("v,y\nN,1\nN,2\nN Total,3\nS,4\nS Total,4\nGrand Total,7\n", {"y": [1, 2, 4]}),
+        ("v,y\nSkoda Total,1\nN,2\nS,4\n", {"y": [1, 2, 4]}),
+        ("Sample,Input,,Output\nid,T,pH,y\n1,2,3,4\n5,6,7,8\n", {"pH": [3, 7], "y": [4, 8]}),
+    ],
+)
+def test_what_spreadsheets_write(tmp_path, content, expected):
+    assert read(tmp_path, content)[list(expected)].to_dict("list") == expected
+
+
+def test_a_merged_cell_holds_for_each_of_its_rows(tmp_path):
+    table = pd.DataFrame({"region": list("NNNSS"), "day": [1, 2, 3, 1, 2], "y": range(5)})
+    table.set_index(["region", "day"]).to_excel(path := tmp_path / "book.xlsx")
+    assert read_table(path).to_dict("list") == table.to_dict("list")

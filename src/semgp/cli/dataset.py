@@ -22,7 +22,7 @@ from semgp.tables.dataset import inputs_and_target, last_column
 from semgp.tables.options import Reading
 from semgp.tables.read import read_sheet
 from semgp.tables.sheet import Sheet
-from semgp.tables.spelling import TRUTH, bare, notes_on_case, usual_spellings
+from semgp.tables.spelling import LOCAL_TRUTH, bare, notes_on_case, usual_spellings
 
 TASKS = ("regression", "classification")
 _MOST_NUMBERED_CLASSES = 10
@@ -146,7 +146,7 @@ def _holds_codes(y: pd.Series, sheet: Sheet) -> bool:
 def _labels(y: pd.Series, sheet: Sheet, notes: list[str]) -> pd.Series:
     if y.dtype.kind in "if" and (y % 1 == 0).all():
         first_cell = str(sheet.cells.at[y.index[0], y.name])
-        return y.astype(bool if first_cell.strip().lower() in TRUTH else int)
+        return y.astype(bool if first_cell.strip().lower() in LOCAL_TRUTH else int)
     counts = y.value_counts().to_dict()
     if not all(isinstance(label, str) for label in counts):
         return y

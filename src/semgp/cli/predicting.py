@@ -74,8 +74,25 @@ def _inputs(model: Model, sheet: Sheet) -> pd.DataFrame:
         _point_out_unseen(column, labels[column.name])
     values = sheet.typed([column.name for column in used if column.kind != "category"])
     for column in used:
-        check_unit(column, sheet.units.get(column.name, ""))
+        check_unit(column, unit := sheet.units.get(column.name, ""))
+        if column.kind == "number" and (unit == "%") != (column.unit == "%"):
+            _check_percent(column, values[column.name], unit == "%")
     return pd.concat([values, labels], axis=1)
+
+
+def _check_percent(column: Column, values: pd.Series, has_signs: bool) -> None:
+    """Refuse 14% where training had 14, and the reverse. Beside 0.14 it is right."""
+    if values.dtype.kind not in "if":
+        return
+    typical, middle = values.median(), (column.low + column.high) / 2
+    whole, share = (100 * typical, typical) if has_signs else (typical, typical / 100)
+    was_whole = abs(whole - middle) < abs(share - middle)
+    if was_whole == has_signs and (column.high > 1 if has_signs else typical > max(column.high, 1)):
+        mend = "remove" if has_signs else "add"
+        raise InputError(
+            f"column {column.name!r} ran from {column.low:g} to {column.high:g} in training, and "
+            f"14% means 0.14; {mend} the percent signs"
+        )
 
 
 def _in_case_of(needed: set[str], sheet: Sheet) -> Sheet:

@@ -35,7 +35,7 @@ def rounded(curve: Curve, curvature: Curvature, rule: Rule) -> Curve:
         is_dust = curve.values**2 * curvature.gram.diagonal() < _LEEWAY**2 * unit
         is_dust &= len(curve.nodes) > 1
         values, rise = _fix_in_turn(curve, curvature.inverse * unit, is_dust)
-    limit = curvature.loss + unit * (min(2 * rise, count * _FARTHEST_SNAP**2) + count * _LEEWAY)
+        limit = curvature.loss + unit * (min(2 * rise, count * _FARTHEST_SNAP**2) + count * _LEEWAY)
     # Where the loss is far from quadratic, as at a kink, the constants are rounded apart.
     apart = ([to_digits(x, digits) for x in curve.values] for digits in range(_FEWEST_DIGITS, 17))
     for trial in (curve.with_values(np.array(x)) for each in ([values], apart) for x in each):

@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 from semgp.errors import InputError
 from semgp.tables import dates, numbers
 from semgp.tables.options import Conventions, Parsed
-from semgp.tables.spelling import MISSING_TEXT, MISSING_VALUE, TRUTH
+from semgp.tables.spelling import LOCAL_TRUTH, MISSING_TEXT, MISSING_VALUE
 
 _TRIAL_CELLS = 100  # A cast that fails on many cells is slow, so it is tried on a few first.
 _GAPS = pa.array([*MISSING_TEXT, *MISSING_VALUE])
@@ -32,7 +32,12 @@ _KINDS = (
     _Kind("months", dates.MONTH, dates.parse_months, 1),
     _Kind("durations", dates.DURATION, dates.parse_durations, 0.9),
     _Kind("numbers", numbers.QUANTITY, numbers.parse_quantities, 0.95),
-    _Kind("truths", "|".join(TRUTH), lambda cells, _: Parsed(cells.str.lower().map(TRUTH)), 1),
+    _Kind(
+        "truths",
+        "|".join(LOCAL_TRUTH),
+        lambda cells, _: Parsed(cells.str.lower().map(LOCAL_TRUTH)),
+        1,
+    ),
 )
 
 

@@ -35,6 +35,9 @@ def inputs_and_target(
     if y.isna().all():
         raise InputError(f"column {target!r} is empty; choose another --target")
     X = sheet.typed(names, categorical)
+    if not features and len(names) > 1 and _is_row_names(sheet, X.iloc[:, 0]):
+        sheet.notes.append("The first column was set aside: it has no name, and numbers the rows.")
+        X = X.iloc[:, 1:]
     if _ends_in_totals(X, y):
         sheet.notes.append("The last row was set aside: it holds the totals of the others.")
         return X.iloc[:-1], y.iloc[:-1]
@@ -44,6 +47,13 @@ def inputs_and_target(
 def last_column(sheet: Sheet, excluded: Collection[str]) -> str:
     """The default target's name, or "" if every column is excluded."""
     return next((name for name in reversed(sheet.names) if name not in excluded), "")
+
+
+def _is_row_names(sheet: Sheet, column: pd.Series) -> bool:
+    """Whether it is the index that R and pandas write before the named columns."""
+    is_unnamed = bool(sheet.headers) and column.name == "x0" and "x0" not in sheet.headers
+    is_whole = column.dtype.kind in "if" and (column % 1 == 0).all()
+    return bool(is_unnamed and is_whole and column.is_unique)
 
 
 def _ends_in_totals(X: pd.DataFrame, y: pd.Series) -> bool:

@@ -3,7 +3,7 @@
 import pandas as pd
 
 from semgp.errors import InputError
-from semgp.tables.options import Conventions, Parsed
+from semgp.tables.options import Conventions, Parsed, Reading
 
 _NAME = "(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
 _CLOCK = r"\d+:[0-5]\d(?::[0-5]\d(?:\.\d+)?)?"
@@ -13,7 +13,7 @@ DATE = (
     rf"(\d{{4}}|\d\d?|{_NAME})(?:st|nd|rd|th)?(?:[-/.]|\.? )(\d\d?|{_NAME})(?:st|nd|rd|th)?"
     rf"(?:[-/.]|[.,]? )(\d{{4}}|\d\d?)(?:(?:t|,? +| at )({_TIME}))?"
 )
-MONTH = rf"(\d{{4}})-(0[1-9]|1[0-2])|({_NAME})\.?[- ](\d{{4}})"
+MONTH = rf"(\d{{4}})-(0[1-9]|1[0-2])|({_NAME})\.?[- ](\d{{4}})|({_NAME})-(\d\d)"
 DURATION = rf"(?:-?\d+ days?,? \+?)?{_CLOCK}"
 _YEAR_FIRST, _DAY_FIRST, _MONTH_FIRST = r"\1-\2-\3", r"\3-\2-\1", r"\3-\1-\2"
 
@@ -42,9 +42,9 @@ def parse_dates(cells: pd.Series, conventions: Conventions) -> Parsed:
 
 
 def parse_months(cells: pd.Series, conventions: Conventions) -> Parsed:
-    """Each month as its first day."""
-    first_days = cells.str.replace(f"(?i)^(?:{MONTH})$", r"\1\4-\2\3-1", regex=True)
-    return parse_dates(first_days, conventions)
+    """Each month as its first day. Jan-21 is how spreadsheets write January 2021."""
+    first_days = cells.str.replace(f"(?i)^(?:{MONTH})$", r"1-\2\3\5-\1\4\6", regex=True)
+    return parse_dates(first_days, conventions._replace(reading=Reading(day_first=True)))
 
 
 def parse_durations(cells: pd.Series, _: Conventions) -> Parsed:

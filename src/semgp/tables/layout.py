@@ -14,7 +14,8 @@ from semgp.tables.spelling import MISSING_TEXT, MISSING_VALUE
 HEAD_ROWS = 100  # As many as `find_layout` needs.
 _VALUE = re.compile(f"(?i){NUMBER}|{DATE}|{DURATION}|true|false")
 _NO_READING = re.compile(r"(?i)[<>#\d]+[^/]|n\.?[dt]\b|err|fail|b[dq]l|below")
-_TOTAL = re.compile(r"(?i)((grand |sub)?totals?|sum(me)?|gesamt|mean|average|median):?")
+_TOTAL = re.compile(r"(?i)((grand |sub)?totals?|sum(me)?|gesamt(ergebnis)?|mean|average|median):?")
+SUBTOTAL = r"(?i)(.+ |sub|gesamt)?(totals?|ergebnis):? *"
 _SENTENCE = re.compile(r"\D\S*: |(\S+ ){3}")
 
 
@@ -49,6 +50,8 @@ def find_layout(head: Sequence[Line], header: bool | None, symbols: Collection[s
         return _is_title(line.cells, width, used) or _is_comment(line, lines, width)
 
     titles = list(itertools.takewhile(is_title, lines[:-1]))
+    if _is_upper_header(*lines[len(titles) :][:2]):
+        titles.append(lines[len(titles)])
     first, *rest = lines[len(titles) :]
     body = [line.cells for line in rest if len(line.cells) == width]
     notes = [f"Skipped above the table: {shown(x.cells)}" for x in titles if x not in comments]
@@ -109,6 +112,14 @@ def _is_title(cells: list[str], width: int, used: int) -> bool:
     filled = list(filter(None, cells))
     is_sparse = len(filled) <= used / 2 and (len(filled) > 1 or bool(cells[0]))
     return len(cells) == 1 < width or (is_sparse and not _VALUE.fullmatch(filled[0]))
+
+
+def _is_upper_header(line: Line, following: Line | None = None) -> bool:
+    """Whether a row with gaps only groups the names below it, which are all there."""
+    if following is None or all(line.cells[1:]) or len(line.cells) != len(following.cells):
+        return False
+    names = following.cells[1:]
+    return all(names) and len(set(names)) == len(names) and not any(map(_VALUE.fullmatch, names))
 
 
 def _holds_values(cells: Sequence[str]) -> bool:

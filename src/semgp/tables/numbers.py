@@ -7,6 +7,7 @@ from semgp.tables.options import Conventions, Parsed
 
 _CURRENCY = r"(?:[A-Z]{0,2}\$|[€£¥₹₩₽]|USD|EUR|GBP|CHF)"
 _SPACES, _MINUS = " \u00a0\u202f", "\u2212\u2013"
+_NO_AMOUNT = f"{_CURRENCY}[{_SPACES}]*-+|-+[{_SPACES}]*{_CURRENCY}"  # Zero, in accounts.
 _UNIT = "[a-z°µμΩ][a-z°µμΩ/^²³·0-9]{0,9}"
 _MOST_NAMED_AMOUNTS = 12  # So few amounts in mixed units, such as "6 months", are categories.
 _DOUBTS_A_WITNESS = 50  # A tenth of three-digit decimals end in 0, and so show their mark.
@@ -18,7 +19,7 @@ def _pattern(decimal: str) -> str:
     digits = rf"(?:{whole}(?:[{decimal}]\d*)?|[{decimal}]\d+)(?:e[+-]?\d+)?"
     before = f"(?:{_CURRENCY}[{_SPACES}]*)?"
     amount = f"{before}(?:{digits}|inf|infinity)(?:[{_SPACES}]?(?:%|{_CURRENCY}))?"
-    return rf"{before}(?:[-+{_MINUS}]?{amount}|\({amount}\)|{amount}-)"
+    return rf"{before}(?:[-+{_MINUS}]?{amount}|\({amount}\)|{amount}-)|{_NO_AMOUNT}"
 
 
 _PATTERNS = {mark: _pattern(mark) for mark in ".,"}
@@ -44,12 +45,15 @@ def parse_numbers(cells: pd.Series, conventions: Conventions) -> Parsed:
     currencies = cells.str.replace(f"(?i)^.*?({_CURRENCY}).*$|^.*$", r"\1", regex=True)
     unit, has_unit = _commonest(currencies)
     cells = cells[matches(cells, _PATTERNS[decimal]) & has_unit].str.lower()
+    cells = cells.mask(matches(cells, _NO_AMOUNT), "0")
     cells = cells.str.replace(r"^(.*)\((.*)\)$|^(.*)-$", r"-\1\2\3", regex=True)  # As in accounts.
     extras = f"(?i){_CURRENCY}|[{_SPACES}'\u2019%{',' if decimal == '.' else '.'}]"
     bare = cells.str.replace(extras, "", regex=True).str.replace(f"[{_MINUS}]", "-", regex=True)
     values = bare.str.replace(",", ".")
     is_share = cells.str.contains("%") & ~values.str.contains("e|inf")
-    return Parsed(values.where(~is_share, values + "e-2").astype(float), unit)
+    return Parsed(
+        values.where(~is_share, values + "e-2").astype(float), unit or "%" * int(is_share.any())
+    )
 
 
 def parse_quantities(cells: pd.Series, conventions: Conventions) -> Parsed | None:

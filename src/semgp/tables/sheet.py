@@ -1,5 +1,6 @@
 """A file's cells, before it is known which columns are wanted and as what."""
 
+import re
 from collections.abc import Callable, Collection, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
@@ -10,7 +11,7 @@ import pandas as pd
 
 from semgp.errors import check_distinct, check_known
 from semgp.tables.cells import interpret, present
-from semgp.tables.layout import Layout, is_footer, shown
+from semgp.tables.layout import SUBTOTAL, Layout, is_footer, shown
 from semgp.tables.numbers import NUMBER, decimal_mark, matches
 from semgp.tables.options import Conventions, Parsed, Reading
 from semgp.tables.spelling import empty_labels, tidy_name
@@ -51,14 +52,18 @@ class Sheet:
         check_distinct("columns", names.values())
         cells = _without_blank_rows(cells.iloc[:, kept].set_axis(names.values(), axis=1))
         footers = _footers(cells)
-        cells = cells.iloc[: len(cells) - len(footers)]
+        cells, notes = cells.iloc[: len(cells) - len(footers)], list(layout.notes)
+        notes += [f"Skipped under the table: {shown(row)}" for row in footers]
+        if footers and (is_subtotal := _subtotals(cells, footers[0])).any():
+            cells = cells[~is_subtotal]
+            notes.append(f"Skipped {is_subtotal.sum():,} row(s) of subtotals.")
         usual = reading.decimal or usual_decimal(cells, is_european)
         return cls(
             cells,
             Conventions(reading, usual, lambda row: f"line {line_numbers()[row]}"),
             line_numbers,
             {name: layout.names[k] for k, name in names.items() if layout.names[k].strip()},
-            [*layout.notes, *(f"Skipped under the table: {shown(row)}" for row in footers)],
+            notes,
             {name: layout.units[k] for k, name in names.items() if layout.units},
         )
 
@@ -128,6 +133,13 @@ def _without_blank_rows(cells: pd.DataFrame) -> pd.DataFrame:
         column = cells[name] if len(rows) == len(cells) else cells[name][rows]
         rows = rows[column.isna() | column.str.isspace()]
     return cells.drop(rows)
+
+
+def _subtotals(cells: pd.DataFrame, footer: list[str]) -> pd.Series:
+    """The rows, such as North Total, that are labelled in the column of the grand total's label."""
+    place = next((k for k, cell in enumerate(footer) if cell), 0)
+    is_total = bool(re.fullmatch(SUBTOTAL, footer[place]))
+    return cells.iloc[:, place].str.fullmatch(SUBTOTAL) & is_total
 
 
 def _footers(cells: pd.DataFrame) -> list[list[str]]:

@@ -11,6 +11,11 @@ _WORDS = ("none", "nil", "missing", "n.a.", "nat")
 MISSING_VALUE = (*dict.fromkeys(map(str.lower, MISSING_TEXT)), *_WORDS, *_DASHES)
 """Among numbers and dates, in lower case."""
 TRUTH = {"true": 1.0, "false": 0.0}
+LOCAL_TRUTH = TRUTH | dict.fromkeys(
+    ("wahr", "vrai", "verdadero", "verdadeiro", "vero", "waar"), 1.0
+)
+LOCAL_TRUTH |= dict.fromkeys(("falsch", "faux", "falso", "onwaar"), 0.0)
+"""As spreadsheets write them in other languages."""
 BLANKS = " \t\u00a0"
 _INITIALS = ({"m", "f"}, {"y", "n"}, {"t", "f"}, {"yes", "no"})
 

@@ -1,10 +1,11 @@
 """Spreadsheets' own files."""
 
+import contextlib
 import csv
 import dataclasses
 import io
 import zipfile
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from typing import Any
 
 import pandas as pd
@@ -47,6 +48,18 @@ def _rows(data: bytes, sheet: str | None) -> list[list[Any]]:
         tables = [x for x in filled if min(sheets[x].width, sheets[x].height) > 1] or filled
         if not sheet and len(tables) != 1:
             raise InputError(f"it has data on the sheets {filled}; choose one with --sheet")
-        return sheets[sheet or tables[0]].to_python(skip_empty_area=False)
+        rows = sheets[name := sheet or tables[0]].to_python(skip_empty_area=False)
+        if any("" in row for row in rows):
+            with contextlib.suppress(python_calamine.MergedCellsNotSupported):
+                merged = book.get_sheet_by_name(name, load_merged_cells=True).merged_cell_ranges
+                _fill_down(rows, merged)
+        return rows
     except (python_calamine.CalamineError, zipfile.BadZipFile) as error:
         raise InputError(f"it is not a readable workbook: {error}") from None
+
+
+def _fill_down(rows: list[list[Any]], merged: Iterable[tuple[tuple[int, int], ...]]) -> None:
+    """A cell that is merged down one column holds for each of its rows."""
+    for (top, left), (bottom, right) in merged:
+        for row in rows[top + 1 : bottom + 1] if left == right < len(rows[0]) else ():
+            row[left] = rows[top][left]
