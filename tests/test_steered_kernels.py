@@ -9,12 +9,12 @@ from scipy.optimize import least_squares
 
 from semgp.compiled.jit import kernel
 from semgp.data.training import Training
-from semgp.expr.graph import NODE, Graph, apply, tree_size, variable
+from semgp.expr.graph import NODE, Graph, apply, to_postfix, tree_size, variable
 from semgp.expr.operators import Op
 from semgp.expr.parse import parse
 from semgp.expr.simplify import simplify
 from semgp.expr.text import to_text
-from semgp.fitting.convert import to_expression, to_formula, to_postfix
+from semgp.fitting.convert import to_expression, to_formula
 from semgp.fitting.formula import size_of
 from semgp.fitting.least_squares import FROM_AFAR, FitBuffers, linearize, list_constants
 from semgp.fitting.losses import LossKind

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from semgp.errors import DataWarning, InputError, UndefinedWarning
+    from semgp.estimators.formula import FormulaRegressor
     from semgp.estimators.gsgp import GSGPClassifier, GSGPRegressor
     from semgp.estimators.slim import SLIMRegressor
     from semgp.estimators.steered import SemanticClassifier, SemanticRegressor
@@ -15,6 +16,7 @@ if TYPE_CHECKING:
 __version__ = "0.2.0"
 __all__ = [
     "DataWarning",
+    "FormulaRegressor",
     "GSGPClassifier",
     "GSGPRegressor",
     "InputError",
@@ -31,6 +33,7 @@ __all__ = [
 # Names are imported on first use, so that the command line starts without Numba or scikit-learn.
 _HOMES = {
     "DataWarning": "errors",
+    "FormulaRegressor": "estimators.formula",
     "GSGPClassifier": "estimators.gsgp",
     "GSGPRegressor": "estimators.gsgp",
     "InputError": "errors",

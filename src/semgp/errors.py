@@ -11,7 +11,7 @@ class InputError(ValueError):
 
 
 class DataWarning(UserWarning):
-    """Rows or columns of the training data were set aside."""
+    """Rows or columns were set aside, or the data leaves something about the model in doubt."""
 
 
 class UndefinedWarning(RuntimeWarning):

@@ -32,6 +32,15 @@ def one_of(*options: str) -> Rule:
     return Rule(" or ".join(map(repr, options)), lambda x: isinstance(x, str) and x in options)
 
 
+def mapping_to(rule: Rule, example: str) -> Rule:
+    return Rule(
+        f"a dictionary such as {example}, with {rule.wording} for each name",
+        lambda x: isinstance(x, Mapping) and all(map(rule.accepts, x.values())),
+    )
+
+
+TEXT = Rule("a string", lambda x: isinstance(x, str))
+COLUMN = Rule("a column's name", lambda x: isinstance(x, str | int))
 NONE = Rule("None", lambda x: x is None)
 FLAG = Rule("True or False", lambda x: isinstance(x, bool | np.bool_))
 CHANCE = Rule("a number from 0 to 1", lambda x: isinstance(x, Real) and 0 <= float(x) <= 1)

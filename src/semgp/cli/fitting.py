@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
+from semgp.aligned import table
 from semgp.cli.dataset import Dataset
 from semgp.errors import DataWarning
 from semgp.estimators.base import FormulaEstimator
@@ -102,7 +103,7 @@ def as_text(result: Result) -> str:
     if 0 < len(model.classes) <= _MOST_CONFUSED_CLASSES:
         counts = confusion(assessment)
         rows = [[str(label), *map(str, row)] for label, row in counts.iterrows()]
-        parts.append(terminal.table([["actual \\ predicted", *map(str, counts.columns)], *rows]))
+        parts.append(table([["actual \\ predicted", *map(str, counts.columns)], *rows]))
     return "\n\n".join(parts)
 
 

@@ -2,6 +2,7 @@
 
 import os
 from dataclasses import replace
+from numbers import Integral
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -9,10 +10,10 @@ import pandas as pd
 from sklearn.utils import check_array
 
 from semgp.compiled.memory import Array
-from semgp.errors import InputError, check_distinct
+from semgp.errors import InputError, check_distinct, check_known
 from semgp.model import encoding
 from semgp.model.columns import Column, frame_labels, frame_names
-from semgp.tables.spelling import notes_on_case, usual_spellings
+from semgp.tables.spelling import notes_on_case, tidy_name, usual_spellings
 
 MAX_ROWS, MAX_COLUMNS = 50_000_000, 20_000
 MAX_MAGNITUDE = 1e150  # Squares must not overflow.
@@ -40,6 +41,21 @@ def read_columns(X: Any, counted: Array) -> Table:
     }
     table = Table(X, tuple(Column(x, 0.0, 0.0, header=headers.get(x, "")) for x in names), [])
     return _with_ranges(_from_frame(X, list(table.columns)) if is_frame else table)
+
+
+def place_among(name: Any, names: list[str]) -> int:
+    """Of the column that a setting names, or gives the place of."""
+    name = names[name] if isinstance(name, Integral) and 0 <= int(name) < len(names) else str(name)
+    check_known("column", [name := tidy_name(name)], names)
+    return names.index(name)
+
+
+def with_category(X: Any, name: Any) -> Any:
+    """The table with one column as categories, even if it holds numbers."""
+    frame = encoding.as_frame(X).copy(deep=False)
+    place = place_among(name, frame_names(frame) or [])
+    frame.isetitem(place, frame.iloc[:, place].astype("category"))
+    return frame
 
 
 def _holds_text(X: Any) -> bool:

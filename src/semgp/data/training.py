@@ -60,6 +60,8 @@ class Training:
     """The user's own: for each of `rows`, whether it is fitted on and whether validated on."""
     classes: Array = field(default_factory=lambda: np.empty(0))
     """The labels, if `target` holds places among them."""
+    has_sigma: bool = False
+    """Whether the weights are the inverse squares of error bars."""
 
     @classmethod
     def of(cls, X: Any, y: Any, sample_weight: Any, emphasis: Any = 1.0) -> Training:
@@ -173,6 +175,18 @@ def weighted_moments(values: Array, weights: Array) -> tuple[Array, Array]:
     offsets = np.einsum("ki,i->k", gaps, shares)
     gaps -= offsets[:, None]
     return values[:, 0] + offsets, np.sqrt(np.einsum("ki,ki,i->k", gaps, gaps, shares))
+
+
+def precisions_of(sigma: Any, y: Any) -> Array:
+    """The weights that error bars give. A row without a target needs none."""
+    target = flat_target(y)
+    bars = np.asarray(sigma, np.float64)
+    if bars.shape not in ((), target.shape):
+        raise InputError(f"sigma has the shape {bars.shape}; give one error bar a row")
+    bars = np.where(pd.isna(target), 1, bars)
+    if faults := np.count_nonzero(~((bars > 1e-150) & (bars < 1e150))):
+        raise InputError(f"sigma must be above zero, but is not in {faults:,} row(s)")
+    return bars**-2.0
 
 
 def checked_weights(sample_weight: Any, count: int) -> Array:

@@ -12,7 +12,7 @@ from semgp.fitting.convert import to_formula
 from semgp.fitting.losses import relinked
 from semgp.fitting.measure import outputs_of
 from semgp.select.evidence import Evidence
-from semgp.select.judge import Member
+from semgp.select.member import Member
 from semgp.select.validation import VALIDATION_ROWS
 
 _SEEN_SHARE = 0.8
@@ -71,4 +71,11 @@ def _scored(
     expression: Expr, link: str, size: int, corrections: Array, evidence: Evidence
 ) -> Member:
     outputs = outputs_of(to_formula(expression), evidence.problem)
-    return Member(expression, link, size, *evidence.losses(outputs, corrections, link), corrections)
+    return Member(
+        expression,
+        link,
+        size,
+        *evidence.losses(outputs, corrections, link),
+        corrections,
+        outputs[: len(corrections)].copy(),
+    )

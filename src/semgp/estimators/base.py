@@ -5,7 +5,7 @@ import math
 import numbers
 import warnings
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, ClassVar, Self
 
@@ -16,9 +16,10 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from semgp import parameters
 from semgp.compiled.team import Team
+from semgp.data.columns import with_category
 from semgp.data.grouping import with_validation
 from semgp.data.labels import labelled_training
-from semgp.data.training import Training
+from semgp.data.training import Training, precisions_of
 from semgp.errors import DataWarning, InputError
 from semgp.estimators.checkpoint import Checkpoint, resumed
 from semgp.estimators.one_against_rest import search_each_class
@@ -47,15 +48,26 @@ class FormulaEstimator(BaseEstimator):  # type: ignore[misc]
     checkpoint: Any = None
 
     def fit(
-        self, X: Any, y: Any, sample_weight: Any = None, eval_set: Any = None, groups: Any = None
+        self,
+        X: Any,
+        y: Any,
+        sample_weight: Any = None,
+        eval_set: Any = None,
+        groups: Any = None,
+        sigma: Any = None,
     ) -> Self:
         """Find a formula for y.
 
         `eval_set` is a pair (X, y) whose loss `history_` follows. It steers nothing. `groups` has a
         label for each row, such as its subject, and the default method validates on whole groups.
+        `sigma` has each target's error bar, as a standard deviation.
         """
         with self._running() as run:
-            data = self._prepare(X, y, sample_weight)
+            if sigma is not None and (sample_weight is not None or is_classifier(self)):
+                raise InputError("sigma is for a numeric target, and takes the place of weights")
+            emphasis = 1.0 if sigma is None else precisions_of(sigma, y)
+            data = self._prepare(X, y, sample_weight, emphasis)
+            data = replace(data, has_sigma=sigma is not None)
             data = with_validation(data, X, y, groups, getattr(self, "cv", None))
             test = None if eval_set is None else _test_rows(data, eval_set)
             run = self._resuming(run, data)
@@ -67,11 +79,17 @@ class FormulaEstimator(BaseEstimator):  # type: ignore[misc]
         self.__dict__.pop("feature_names_in_", None)
         if any(isinstance(label, str) for label in frame_labels(X) or ()):
             self.feature_names_in_ = np.array([column.label for column in data.columns], object)
-        for note in self.notes_:
+        fitted = self.model_.estimates
+        for note in (*self.notes_, *(fitted.remarks if fitted and self._has_a_form else ())):
             warnings.warn(note, DataWarning, stacklevel=2)
         if self.interrupted_:
             warnings.warn("the search was interrupted; the model is the best so far", stacklevel=2)
         return self
+
+    @property
+    def _has_a_form(self) -> bool:
+        """Whether the user said what form the formula has, and so cares for each parameter."""
+        return False
 
     def check_parameters(self) -> None:
         """Raise InputError for a setting that `fit` would refuse."""
@@ -85,10 +103,13 @@ class FormulaEstimator(BaseEstimator):  # type: ignore[misc]
         tags.input_tags.allow_nan = True
         return tags
 
-    def _prepare(self, X: Any, y: Any, sample_weight: Any) -> Training:
+    def _prepare(self, X: Any, y: Any, sample_weight: Any, emphasis: Any) -> Training:
         if is_classifier(self):
             return labelled_training(X, y, sample_weight, self.class_weight)
-        return Training.of(X, y, sample_weight)
+        if (per_group := getattr(self, "per_group", None)) is None:
+            return Training.of(X, y, sample_weight, emphasis)
+        data = Training.of(with_category(X, per_group), y, sample_weight, emphasis)
+        return replace(data, by_name=frame_labels(X) is not None)
 
     def _loss_kind(self, data: Training) -> LossKind:
         """For regression."""

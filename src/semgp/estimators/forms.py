@@ -15,10 +15,11 @@ from semgp.search.history import Generation
 from semgp.search.steered.search import SteeredSettings
 from semgp.search.terms.search import Sums, TermsFound, TermsSearch, TermsSettings
 from semgp.select.choice import Choice
+from semgp.select.coefficients import with_coefficients
 from semgp.select.evidence import Evidence
 from semgp.select.forms import free_choice, needs_no_rival
 from semgp.select.fronts import front_through
-from semgp.select.judge import Member
+from semgp.select.member import Member
 
 # Shares of a single free search's work.
 _SCOUTING_SHARE = 0.25  # For a free formula beside a sum of terms, unless a law shows.
@@ -107,7 +108,9 @@ class Forms:
         return (self.n_models == 1 and needs_no_rival(free)) or is_out_of_time
 
     def _terms_choice(self, found: TermsFound, evidence: Evidence) -> Choice:
-        members = [_member(sums, found.link, evidence) for sums in found.front]
+        members = [
+            with_coefficients(_member(x, found.link, evidence), evidence) for x in found.front
+        ]
         return Choice(members[-1], front_through(members[-1], members, lambda member: member.loss))
 
     def _better(self, free: Choice, terms: Choice, evidence: Evidence) -> Choice:
@@ -123,7 +126,6 @@ class Forms:
 
 def _member(sums: Sums, link: str, evidence: Evidence) -> Member:
     (expression,), (corrections,), problem = sums.expressions, sums.corrections, evidence.problem
-    losses = evidence.losses(outputs_of(to_formula(expression), problem), corrections, link)
-    return Member(
-        expression, link, tree_size(expression, problem.leaf_sizes.tolist()), *losses, corrections
-    )
+    outputs, size = outputs_of(to_formula(expression), problem), problem.leaf_sizes.tolist()
+    losses, first = evidence.losses(outputs, corrections, link), outputs[: len(corrections)].copy()
+    return Member(expression, link, tree_size(expression, size), *losses, corrections, first)

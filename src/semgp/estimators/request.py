@@ -3,23 +3,24 @@
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from numbers import Integral
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from semgp.compiled.memory import Array
+from semgp.data.columns import place_among
 from semgp.data.observations import count_observations, rows_with_gaps
 from semgp.data.training import Training
-from semgp.errors import InputError, check_known
+from semgp.errors import InputError
 from semgp.expr.graph import Expr, Graph, variable
 from semgp.expr.operators import Op
 from semgp.fitting.losses import LOSSES, LossKind
 from semgp.select.evidence import Evidence
 from semgp.select.noise import first_noise
-from semgp.tables.spelling import tidy_name
+from semgp.select.units import Units
 
 Range = tuple[float, float]
+MAX_GROUPS = 2000
 
 
 class Request(NamedTuple):
@@ -30,6 +31,13 @@ class Request(NamedTuple):
     output_range: Range | None
     loss_scale: float
     """From the evidence's losses to those in the target's units."""
+    per_group: int | None = None
+    """The column whose levels have constants of their own. It is no feature."""
+    units: Units | None = None
+
+    @property
+    def group_codes(self) -> Array:
+        return self.data.matrix[self.data.rows.places, self.per_group].astype(np.int64)
 
 
 def request_of(
@@ -40,12 +48,14 @@ def request_of(
     exposure: str | int | None = None,
     monotonic_cst: Any = None,
     output_range: Range | None = None,
+    per_group: str | int | None = None,
 ) -> Request:
     place = None if exposure is None else column_place(exposure, data, "exposure")
     amounts = np.ones(1) if place is None else _exposures(place, data)
     directions = _directions(monotonic_cst, data, place)
-    if place is not None:
-        features = [x for x in data.features if place not in Graph.of(x).columns]
+    grouping = None if per_group is None else group_place(per_group, data)
+    if apart := {place, grouping} - {None}:
+        features = [x for x in data.features if apart.isdisjoint(Graph.of(x).columns.tolist())]
         data = replace(data, features=features or [Expr(Op.CONSTANT)])
     _check_target(target, loss, data.target_name, output_range)
     problem, emphasis = data.problem(data.plain, target, loss), amounts ** LOSSES[loss].degree
@@ -57,19 +67,32 @@ def request_of(
     limits = output_range and np.broadcast_to(np.c_[[*output_range]] / amounts, (2, problem.rows))
     observations, gaps = count_observations(data), rows_with_gaps(data)
     evidence = Evidence(problem, observations, gaps, data.groups, data.splits, limits)
-    return Request(
-        data, evidence, None if place is None else variable(place), output_range, loss_scale
-    )
+    amount = None if place is None else variable(place)
+    return Request(data, evidence, amount, output_range, loss_scale, grouping)
+
+
+def group_place(name: str | int, data: Training) -> int:
+    place = _place_of(name, data)
+    if not 2 <= len((column := data.columns[place]).levels) <= MAX_GROUPS:
+        raise InputError(
+            f"per_group needs from 2 to {MAX_GROUPS:,} groups in {column.name!r}, most of them "
+            "with several rows"
+        )
+    return place
 
 
 def column_place(name: Any, data: Training, setting: str) -> int:
     """Of a column of numbers that a setting names, or gives the place of."""
-    names = [column.name for column in data.columns]
-    name = names[name] if isinstance(name, Integral) and 0 <= int(name) < len(names) else str(name)
-    check_known("column", [name := tidy_name(name)], names)
-    if data.columns[names.index(name)].kind == "category":
-        raise InputError(f"{setting} needs a column of numbers, but {name!r} holds categories")
-    return names.index(name)
+    column = data.columns[place := _place_of(name, data)]
+    if column.kind == "category":
+        raise InputError(
+            f"{setting} needs a column of numbers, but {column.name!r} holds categories"
+        )
+    return place
+
+
+def _place_of(name: Any, data: Training) -> int:
+    return place_among(name, [column.name for column in data.columns])
 
 
 def _exposures(place: int, data: Training) -> Array:

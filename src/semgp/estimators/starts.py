@@ -1,23 +1,31 @@
 """The user's own formulas, as starting points for a search."""
 
 import itertools
-from collections.abc import Set
+from collections.abc import Mapping, Set
 
 from semgp.data.training import Training
 from semgp.errors import InputError
-from semgp.expr.graph import Expr, Graph, constant, tree_size, variable
+from semgp.estimators.knowledge import on_features
+from semgp.expr.graph import Expr, Graph, constant, tree_size
 from semgp.expr.operators import Op
-from semgp.expr.parse import parse
+from semgp.expr.parse import Function, parse
 from semgp.fitting.convert import to_formula
 from semgp.fitting.measure import is_admissible, is_defined
 from semgp.fitting.problem import Problem
 
 
 def starting_formulas(
-    text: str, data: Training, problem: Problem, operators: Set[Op], max_size: int
+    text: str,
+    data: Training,
+    problem: Problem,
+    operators: Set[Op],
+    max_size: int,
+    functions: Mapping[str, Function] = {},
 ) -> list[Expr]:
     """The formula as it stands, and with more of its numbers free to be fitted."""
-    expression = _on_features(parse(text, [column.name for column in data.columns]), data)
+    expression = on_features(
+        parse(text, [column.name for column in data.columns], functions), data, "an initial formula"
+    )
     used = {op for op, operands, _ in Graph.of(expression) if operands}
     if tree_size(expression) > max_size:
         fault = "is larger than max_size; raise that"
@@ -30,19 +38,6 @@ def starting_formulas(
     else:
         return [expression, _loosened(expression, False), _loosened(expression, True)]
     raise InputError(f"the initial formula {text!r:.80} {fault}")
-
-
-def _on_features(expression: Expr, data: Training) -> Expr:
-    """With each column replaced by the search's feature for it, which may have its gaps filled."""
-    op, operands, value = expression
-    if op is not Op.VARIABLE:
-        return Expr(op, tuple(_on_features(operand, data) for operand in operands), value)
-    for k, feature in enumerate(data.features):
-        if feature == expression or (feature.op is Op.FILL and feature.operands[0] == expression):
-            return variable(k)
-    raise InputError(
-        f"an initial formula can use only numeric columns, not {data.columns[int(value)].name!r}"
-    )
 
 
 def _loosened(expression: Expr, exponents_too: bool) -> Expr:

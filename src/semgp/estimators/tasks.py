@@ -17,6 +17,12 @@ class Regressor(RegressorMixin):  # type: ignore[misc]
         predictions: Array = self.model_.predict(rows)
         return predictions
 
+    def predict_interval(self, X: Any, level: float = 0.95) -> tuple[Array, Array]:
+        """The low and the high ends, between which a new observation falls with that chance."""
+        rows = checked_rows(self, X)
+        ends: tuple[Array, Array] = self.model_.predict_interval(rows, level)
+        return ends
+
 
 @dataclass(kw_only=True, eq=False, repr=False)
 class Classifier(ClassifierMixin):  # type: ignore[misc]

@@ -57,6 +57,36 @@ def tree_size(expression: Expr, leaf_sizes: Sequence[int] = ()) -> int:
     return 1 + sum([tree_size(operand, leaf_sizes) for operand in expression.operands])
 
 
+def substituted(expression: Expr, replace: Callable[[int], Expr]) -> Expr:
+    """With each variable replaced by what `replace` gives for its number."""
+    op, operands, value = expression
+    if op is Op.VARIABLE:
+        return replace(int(value))
+    return Expr(op, tuple(substituted(operand, replace) for operand in operands), value)
+
+
+def to_postfix(expression: Expr, fold_signs: bool = False) -> NDArray[Any]:
+    """A tree of nodes, operands first."""
+    nodes: list[tuple[int, int, int, int, float, float]] = []
+
+    def place(part: Expr, sign: float = 1.0) -> int:
+        op, operands, value = part
+        if op is Op.NEG and fold_signs:
+            return place(operands[0], -sign)
+        if op is Op.CONSTANT:
+            nodes.append((op, 0, 0, 0, 0.0, sign * value))
+        elif op is Op.VARIABLE:
+            nodes.append((op, int(value), 0, len(nodes) + 1, sign, 0.0))
+        else:
+            op, signs = (Op.ADD, (1, -1)) if op is Op.SUB and fold_signs else (op, (1, 1))
+            places = [place(*pair) for pair in zip(operands, signs, strict=False)]
+            nodes.append((op, places[0], places[-1], len(nodes) + 1, sign, 0.0))
+        return len(nodes) - 1
+
+    place(expression)
+    return np.array(nodes, NODE)
+
+
 def plain_node(op: int, left: int, right: int, value: float) -> tuple[Any, ...]:
     """A row of `NODE` as a `Graph` holds it."""
     return (op, 0, 0, 0, 0.0, value) if op == Op.CONSTANT else (op, left, right, 0, 1.0, 0.0)
@@ -105,6 +135,12 @@ class Graph:
                 given[place] if place in given else visit(op, [results[k] for k in operands], value)
             )
         return [results[k] for k in self.outputs]
+
+    def expressions(self, given: Mapping[int, Expr] = {}) -> list[Expr]:
+        """Its outputs as trees, with some nodes replaced by `given` expressions."""
+        return self.fold(
+            lambda op, parts, value: Expr(op, tuple(parts), 0 if parts else value), given
+        )
 
     def with_filled(self, fills: Mapping[int, float]) -> Graph:
         """The graph with an empty cell of each given column replaced by the given number."""

@@ -9,9 +9,9 @@ import numpy as np
 from semgp.compiled.algebra import cholesky
 from semgp.compiled.jit import kernel
 from semgp.compiled.memory import Array, padded
-from semgp.expr.graph import Expr
+from semgp.expr.graph import Expr, to_postfix
 from semgp.expr.operators import Op
-from semgp.fitting.convert import to_expression, to_postfix
+from semgp.fitting.convert import to_expression
 from semgp.fitting.least_squares import (
     RIDGE,
     FitBuffers,

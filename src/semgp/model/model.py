@@ -2,6 +2,7 @@
 
 import bisect
 import contextlib
+import itertools
 import math
 import warnings
 from dataclasses import dataclass
@@ -12,14 +13,15 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from semgp.errors import InputError, UndefinedWarning, listed
+from semgp.errors import DataWarning, InputError, UndefinedWarning, listed
 from semgp.export import export
 from semgp.files import PathLike
 from semgp.model import storage
 from semgp.model.classes import by_class
-from semgp.model.columns import Matrix, to_matrix
-from semgp.model.estimates import Estimates
+from semgp.model.columns import UNSEEN, Matrix, to_matrix
+from semgp.model.estimates import NO_ESTIMATES
 from semgp.model.links import invert
+from semgp.model.parameters import Parameter, group_rows, parameter_rows
 from semgp.model.record import ModelRecord, describe_size
 from semgp.model.scores import loss_measure
 from semgp.model.summary import summary_text
@@ -54,13 +56,35 @@ class Model(ModelRecord):
 
     @property
     def parameters(self) -> pd.DataFrame:
-        """The fitted constants by name, with `value` and `stderr`. Empty without `estimates`."""
+        """The fitted constants by name, with `value`, `stderr` and, if units were given, `unit`.
+
+        With `per_group`, `Vm` is the typical value, and rows such as `Vm[a]` follow.
+        """
         import pandas as pd
 
-        fitted = self.estimates or Estimates((), (), np.empty((0, 0)))
-        values = self.graph.nodes["shift"][list(fitted.places)]
-        index = pd.Index(fitted.names, dtype="str", name="name")
-        return pd.DataFrame({"value": values, "stderr": fitted.standard_errors}, index)
+        rows = [*parameter_rows(self), *itertools.chain(*group_rows(self).values())]
+        table = pd.DataFrame(rows, columns=Parameter._fields)
+        table = table.astype({"name": "str", "value": float, "stderr": float}).set_index("name")
+        return table if self.estimates and self.estimates.units else table.drop(columns="unit")
+
+    @property
+    def correlations(self) -> pd.DataFrame:
+        """Between the errors of the parameters."""
+        import pandas as pd
+
+        fitted = self.estimates or NO_ESTIMATES
+        return pd.DataFrame(fitted.correlations, list(fitted.names), list(fitted.names))
+
+    @property
+    def group_constants(self) -> pd.DataFrame:
+        """With `per_group`, a row for each group and a column for each constant that differs."""
+        import pandas as pd
+
+        fitted, groups = self.estimates or NO_ESTIMATES, self.groups
+        values = {level: [x.value for x in row] for level, row in group_rows(self).items()}
+        names = [fitted.names[k] for k in fitted.lookups.values()]
+        table = pd.DataFrame.from_dict(values, "index", columns=names)
+        return table.rename_axis(groups and self.columns[groups.column].name)
 
     @property
     def terms(self) -> list[Term]:
@@ -129,18 +153,25 @@ class Model(ModelRecord):
     def predict(self, X: Any) -> NDArray[Any]:
         """A value or label for each row. Arrays are read by position, frames by column name."""
         if self.classes:
-            return self.classify(self._outputs(X))
-        return self._outputs(X, through_link=True)
+            return self.classify(self._outputs(self._matrix(X)))
+        return self._outputs(self._matrix(X), through_link=True)
+
+    def predict_interval(self, X: Any, level: float = 0.95) -> tuple[Matrix, Matrix]:
+        """The low and the high ends, between which a new observation falls with that chance."""
+        from semgp.model.intervals import check_interval, interval
+
+        check_interval(self, level)
+        return interval(self, matrix := self._matrix(X), self._outputs(matrix, True), level)
 
     def predict_proba(self, X: Any) -> Matrix:
         """The chance of each of `classes`, a row for each row."""
         if not self.classes:
             raise InputError("a regression model gives no probabilities; use predict")
-        return self._outputs(X, through_link=True)
+        return self._outputs(self._matrix(X), through_link=True)
 
     def decision_function(self, X: Any) -> Matrix:
         """The formulas' values before the link: one a row, or one for each row and class."""
-        return self._outputs(X)
+        return self._outputs(self._matrix(X))
 
     def classify(self, scores: Matrix, labels: NDArray[Any] | None = None) -> NDArray[Any]:
         """The likeliest labels for `decision_function`'s scores, and None where those are NaN."""
@@ -204,13 +235,16 @@ class Model(ModelRecord):
 
     def _matrix(self, X: Any) -> Matrix:
         matrix = to_matrix(X, self.columns, self.graph.columns, self.by_name)
+        if self.groups and (count := np.count_nonzero(matrix[:, self.groups.column] == UNSEEN)):
+            name = self.columns[self.groups.column].name
+            message = f"{count:,} row(s) of a new {name!r} get the typical constants"
+            warnings.warn(message, DataWarning, stacklevel=3)
         if self.fills and (is_empty := np.isnan(matrix)).any():
             fills = [self.fills.get(k, math.nan) for k in range(len(self.columns))]
             return np.where(is_empty, fills, matrix)
         return matrix
 
-    def _outputs(self, X: Any, through_link: bool = False) -> Matrix:
-        matrix = self._matrix(X)
+    def _outputs(self, matrix: Matrix, through_link: bool = False) -> Matrix:
         outputs = self._program(matrix)
         scores: Matrix = outputs[0] if len(outputs) == 1 else outputs.T
         result = invert(self.link, scores, self.output_range) if through_link else scores

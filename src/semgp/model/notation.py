@@ -28,7 +28,7 @@ class Notation:
         self._later_fills = model.fills
 
     def write(self, term: Graph) -> Phrase:
-        (expression,) = term.fold(lambda op, parts, value: Expr(op, tuple(parts), value))
+        (expression,) = term.expressions()
         return self._phrase(expression)
 
     def legend(self) -> list[str]:

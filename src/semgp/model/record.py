@@ -1,5 +1,6 @@
 """A model's content. The file and the exports read this, and `Model` adds what users do with it."""
 
+import itertools
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -8,10 +9,10 @@ from functools import cached_property
 from typing import Any, Self
 
 from semgp.documents import expect
-from semgp.expr.graph import Graph
+from semgp.expr.graph import Expr, Graph, variable
 from semgp.expr.operators import Op
 from semgp.model.columns import Column
-from semgp.model.estimates import Estimates, Noise
+from semgp.model.estimates import NO_ESTIMATES, Estimates, GroupEstimates, Noise
 from semgp.model.links import IDENTITY, LINKS, LOGIT, OutputRange, inverse_graph, link_size, wrapped
 from semgp.model.summands import summands_of
 
@@ -50,7 +51,14 @@ class ModelRecord:
         suits_task = len(self.classes) >= fewest if fewest else not self.classes
         expect(suits_task, f"the link {self.link!r} does not suit its task")
         ops = self.graph.nodes["op"]
-        for place in self.estimates.places if self.estimates else ():
+        places, groups = self.estimates.places if self.estimates else (), self.groups
+        if groups:
+            is_known = 0 <= groups.column < len(self.columns)
+            is_known = is_known and len(self.columns[groups.column].levels) == len(groups.places)
+            expect(
+                is_known and all(0 <= k < len(ops) for k in groups.lookups), "it misreads groups"
+            )
+        for place in itertools.chain(places, *(groups.places if groups else ())):
             is_constant = 0 <= place < len(ops) and ops[place] == Op.CONSTANT
             expect(is_constant, f"a parameter's place, {place}, is not a constant")
         for k, value in self.fills.items():
@@ -70,9 +78,24 @@ class ModelRecord:
             expect(is_sound, "an importance is negative or not finite")
 
     @property
+    def groups(self) -> GroupEstimates | None:
+        return self.estimates.groups if self.estimates else None
+
+    @property
     def size(self) -> int:
-        """Nodes of the formula written out as a tree: variables, constants and operators."""
+        """Nodes of the formula as a tree. A constant with a value for each group counts as one."""
+        if self.groups:
+            lookups = dict.fromkeys(self.groups.lookups, 1)
+            return sum(self.graph.fold(lambda op, operands, value: 1 + sum(operands), lookups))
         return self.graph.size + link_size(self.link, self.output_range)
+
+    @property
+    def law(self) -> Expr:
+        """The formula before its link, with the parameters as variables after the columns."""
+        fitted = self.estimates or NO_ESTIMATES
+        numbers = {place: k for k, place in enumerate(fitted.places)} | fitted.lookups
+        given = {place: variable(len(self.columns) + k) for place, k in numbers.items()}
+        return self.graph.expressions(given)[0]
 
     @property
     def graph_size(self) -> int:

@@ -13,13 +13,14 @@ from semgp.expr.graph import NODE, Graph, plain_node
 from semgp.expr.operators import OPERATORS, Op
 from semgp.files import write_atomically
 from semgp.model.classes import scored_classes
-from semgp.model.columns import Column, Kind
-from semgp.model.estimates import Estimates, Noise
+from semgp.model.columns import Column, Kind, Matrix
+from semgp.model.estimates import Estimates, GroupEstimates, Noise
 from semgp.model.links import IDENTITY, LOGIT, OutputRange
 from semgp.model.record import ModelRecord
 
 FORMAT = "semgp-model"
 VERSION = 2
+_SCALE = ("spread", "power", "offset")
 
 
 def write(model: ModelRecord, path: Path) -> None:
@@ -50,7 +51,7 @@ def _write_formula(model: ModelRecord) -> dict[str, Any]:
         "nodes": [[names[op], *(operands or [value])] for op, operands, value in model.graph],
         "link": model.link,
         "estimates": model.estimates and _write_estimates(model.estimates),
-        "noise": model.noise and {name: float(x) for name, x in vars(model.noise).items()},
+        "noise": model.noise and _write_noise(model.noise),
         "output_range": model.output_range
         and [end if math.isfinite(end) else None for end in model.output_range],
         "importances": model.importances,
@@ -59,12 +60,22 @@ def _write_formula(model: ModelRecord) -> dict[str, Any]:
 
 
 def _write_estimates(estimates: Estimates) -> dict[str, Any]:
-    lower_triangle = [
-        [None if math.isnan(x) else x for x in row[: k + 1]]
-        for k, row in enumerate(estimates.covariance.tolist())
-    ]
-    places = list(map(int, estimates.places))
-    return {"names": estimates.names, "places": places, "covariance": lower_triangle}
+    groups = estimates.groups
+    return vars(estimates) | {
+        "places": list(map(int, estimates.places)),
+        "covariance": _lower_triangle(estimates.covariance),
+        "groups": groups
+        and vars(groups) | {"covariances": list(map(_lower_triangle, groups.covariances))},
+    }
+
+
+def _lower_triangle(matrix: Matrix) -> list[list[float | None]]:
+    rows = enumerate(matrix.tolist())
+    return [[x if math.isfinite(x) else None for x in row[: k + 1]] for k, row in rows]
+
+
+def _write_noise(noise: Noise) -> dict[str, Any]:
+    return vars(noise) | {name: float(getattr(noise, name)) for name in _SCALE}
 
 
 def _upgraded(document: dict[str, Any]) -> dict[str, Any]:
@@ -113,20 +124,52 @@ def _read_model[Record: ModelRecord](document: dict[str, Any], kind: type[Record
 
 
 def _read_estimates(entry: dict[str, Any]) -> Estimates:
-    names = tuple(typed(name, str) for name in typed(entry["names"], list))
-    rows = [typed(row, list) for row in entry["covariance"]]
-    is_triangle = list(map(len, rows)) == list(range(1, len(names) + 1))
+    names, groups = _tuple_of(str, entry["names"]), entry.get("groups")
+    return Estimates(
+        names,
+        _tuple_of(int, entry["places"]),
+        _read_covariance(entry["covariance"], len(names)),
+        entry.get("origin", "searched"),
+        float(entry.get("form_price", 0)),
+        _tuple_of(str, entry.get("units", [])),
+        _tuple_of(str, entry.get("undetermined", [])),
+        _tuple_of(str, entry.get("remarks", [])),
+        groups=groups and _read_groups(groups, len(names)),
+    )
+
+
+def _read_groups(entry: dict[str, Any], count: int) -> GroupEstimates:
+    return GroupEstimates(
+        typed(entry["column"], int),
+        _tuple_of(int, entry["varying"]),
+        _tuple_of(int, entry["lookups"]),
+        tuple(_tuple_of(int, row) for row in entry["places"]),
+        tuple(map(float, entry["spreads"])),
+        np.array([_read_covariance(each, count) for each in entry["covariances"]]),
+    )
+
+
+def _tuple_of[Item](kind: type[Item], entry: Any) -> tuple[Item, ...]:
+    return tuple(typed(item, kind) for item in typed(entry, list))
+
+
+def _read_covariance(rows: list[Any], count: int) -> Matrix:
+    is_triangle = [len(typed(row, list)) for row in rows] == list(range(1, count + 1))
     expect(is_triangle, "its covariance is not a lower triangle with a row for each parameter")
-    covariance = np.empty((len(rows), len(rows)))
+    covariance = np.empty((count, count))
     for k, row in enumerate(rows):
         values = [math.nan if x is None else float(x) for x in row]
         covariance[k, : k + 1] = covariance[: k + 1, k] = values
-    return Estimates(names, tuple(typed(place, int) for place in entry["places"]), covariance)
+    return covariance
 
 
 def _read_noise(entry: dict[str, Any]) -> Noise:
-    names = (field.name for field in dataclasses.fields(Noise))
-    return Noise(**{name: float(entry[name]) for name in names if name in entry})
+    freedom = entry.get("freedom")
+    return Noise(
+        **{name: float(entry[name]) for name in _SCALE if name in entry},
+        freedom=None if freedom is None else float(freedom),
+        quantiles=tuple(map(float, entry.get("quantiles", ()))),
+    )
 
 
 def _read_range(entry: list[Any]) -> OutputRange:

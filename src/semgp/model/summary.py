@@ -11,10 +11,11 @@ from semgp.expr.text import quoted
 from semgp.model.level_tables import LevelRow, category_of, level_table
 from semgp.model.links import LOG, SOFTMAX
 from semgp.model.notation import Notation
+from semgp.model.parameters import has_named_form, parameter_paragraphs
 from semgp.model.record import ModelRecord
 from semgp.model.summands import FEWEST_OF_A_SUM
 from semgp.model.terms import Term
-from semgp.model.text import MAX_PRINTED_SIZE, formula_texts, output_names, value_text
+from semgp.model.text import MAX_PRINTED_SIZE, formula_texts, law_text, output_names, value_text
 
 _SHORT_FORMULA = 60  # Characters. So short a sum is clearer on one line.
 LARGEST_TERM, _LARGEST_SUM = 300, 20_000  # Nodes. Beyond these, lines help nobody.
@@ -50,6 +51,7 @@ def is_long_sum(model: ModelRecord, terms: Sequence[Term]) -> bool:
     counts = Counter(term.summand.output for term in terms)
     return (
         model.size <= _LARGEST_SUM
+        and not has_named_form(model)
         and max(term.size for term in terms) <= LARGEST_TERM
         and max(counts.values()) >= FEWEST_OF_A_SUM
         and (model.size > MAX_PRINTED_SIZE or _longest_text(model) > _SHORT_FORMULA)
@@ -68,6 +70,12 @@ def summarize(model: ModelRecord, terms: Sequence[Term]) -> Summary | None:
 
 
 def summary_text(model: ModelRecord, terms: Sequence[Term]) -> str:
+    return "\n\n".join([_formula_text(model, terms), *parameter_paragraphs(model)])
+
+
+def _formula_text(model: ModelRecord, terms: Sequence[Term]) -> str:
+    if has_named_form(model):
+        return f"{output_names(model)[0]} = {law_text(model, names_all=True)}"
     if (summary := summarize(model, terms)) is None:
         return "\n".join(map(" = ".join, formula_texts(model).items()))
     paragraphs = []

@@ -20,12 +20,26 @@ MAX_PRINTED_SIZE = 2_000
 def formula_texts(model: ModelRecord) -> dict[str, str]:
     """Each formula's text, or its size if it is too long, under the name of what it gives."""
     graph = model.written_graph
-    if max(graph.sizes) <= MAX_PRINTED_SIZE:
+    if model.groups:
+        texts = [law_text(model, names_all=False)]
+    elif max(graph.sizes) <= MAX_PRINTED_SIZE:
         texts = written_out(graph, model.columns)
     else:
         held = f"{len(model.variables)} variables, held in a graph of {model.graph_size:,} nodes"
         texts = [f"<a formula of {describe_size(size)} nodes in {held}>" for size in graph.sizes]
     return dict(zip(output_names(model), texts, strict=True))
+
+
+def law_text(model: ModelRecord, names_all: bool) -> str:
+    """With names for the constants that differ by group, as in Vm[batch], or for all."""
+    graph, fitted, groups = model.graph, model.estimates, model.groups
+    spelled = spelled_nodes(graph, model.columns)
+    if fitted and names_all:
+        spelled |= dict(zip(fitted.places, fitted.names, strict=True))
+    if fitted and groups:
+        column = quoted(model.columns[groups.column].name)
+        spelled |= {place: f"{fitted.names[k]}[{column}]" for place, k in fitted.lookups.items()}
+    return to_text(graph, [column.name for column in model.columns], spelled)[0]
 
 
 def output_names(model: ModelRecord) -> list[str]:

@@ -1,8 +1,9 @@
 """Models and scores as plain text."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 
+from semgp.aligned import table
 from semgp.expr.text import quoted
 from semgp.model.model import FrontRows, Model
 from semgp.model.record import describe_size
@@ -59,10 +60,3 @@ def label(metric: str) -> str:
 
 def number(value: float | None) -> str:
     return "-" if value is None or math.isnan(value) else f"{value:.5g}"
-
-
-def table(rows: Sequence[Sequence[str]]) -> str:
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    return "\n".join(
-        "  " + "  ".join(map(str.ljust, row, widths, strict=False)).rstrip() for row in rows
-    )

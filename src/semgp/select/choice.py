@@ -7,7 +7,8 @@ from semgp.compiled.team import Team
 from semgp.expr.graph import Expr, constant, tree_size
 from semgp.select.candidates import Candidates
 from semgp.select.fronts import front_through, pareto_front
-from semgp.select.judge import Judge, Member, Verdict
+from semgp.select.judge import Judge, Verdict
+from semgp.select.member import Member
 from semgp.select.prices import GIVEN_PRICE
 
 _HOPELESS = 30.0  # In nats: more than simplifying a formula could save it.
@@ -28,18 +29,29 @@ def choose(
         verdicts = team.map(lambda each: judge.verdict(each, is_standard, by_rule), expressions)
         return [verdict for verdict in verdicts if verdict and verdict.size <= max_size]
 
+    candidates = _contenders(candidates, judge, team) if by_rule else candidates
+    versions = [list(map(_as_given, judged(each, True))) for each in candidates.given]
+    verdicts = [
+        *judged([constant(judge.rule.problem.level), *candidates.standard], is_standard=True),
+        *judged(candidates.searched, is_standard=False),
+    ]
+    return choose_among(verdicts, judge, by_rule, team, versions)
+
+
+def choose_among(
+    verdicts: Sequence[Verdict],
+    judge: Judge,
+    by_rule: bool,
+    team: Team,
+    versions: Sequence[Sequence[Verdict]] = (),
+) -> Choice:
+    """`versions` are those of each formula that the user gave."""
+
     def rank(verdict: Verdict) -> tuple[float, int]:
         description = verdict.description
         return rule.length(description) if by_rule else description.loss, verdict.size
 
-    rule = judge.rule
-    candidates = _contenders(candidates, judge, team) if by_rule else candidates
-    versions = [list(map(_as_given, judged(each, True))) for each in candidates.given]
-    verdicts = [
-        *(verdict for each in versions for verdict in each),
-        *judged([constant(rule.problem.level), *candidates.standard], is_standard=True),
-        *judged(candidates.searched, is_standard=False),
-    ]
+    rule, verdicts = judge.rule, [*(x for each in versions for x in each), *verdicts]
     best = min(verdicts, key=rank)
     if by_rule and best.description.loss > rule.floor:
         rule = judge.rule_given(verdicts)

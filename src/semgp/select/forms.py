@@ -13,7 +13,7 @@ from semgp.fitting.problem import Problem, with_padding
 from semgp.select.choice import Choice
 from semgp.select.evidence import Evidence
 from semgp.select.fronts import front_through
-from semgp.select.judge import Member
+from semgp.select.member import Member
 
 LAW_NODES, _LAW_CONSTANTS = 40, 5  # Few published laws have more.
 # Of the variance. No sum of terms could repay its length by explaining that, or the second share

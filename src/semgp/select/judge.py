@@ -13,14 +13,17 @@ from semgp.expr.operators import Op
 from semgp.expr.simplify import simplify, without_inner_fractions
 from semgp.fitting.convert import to_formula
 from semgp.fitting.curves import Curve
+from semgp.fitting.forms import Form
 from semgp.fitting.least_squares import FINISHING, MOVING
 from semgp.fitting.measure import outputs_of, sign_in
 from semgp.select.dependence import design_effect, neighbour_correlation, saving_by_levels
 from semgp.select.evidence import Evidence
+from semgp.select.member import Member
 from semgp.select.noise import NoiseModel
 from semgp.select.reach import Probes
 from semgp.select.rounding import rounded
 from semgp.select.rule import Description, Rule
+from semgp.select.units import Units
 from semgp.select.validation import VALIDATION_ROWS
 
 _FOLDS = 5
@@ -36,35 +39,8 @@ class Verdict(NamedTuple):
     description: Description
     inverse_gram: Array
     corrections: Array
-
-
-class Member(NamedTuple):
-    """A formula of a front, with scores over all the rows under the user's own weights."""
-
-    expression: Expr
-    link: str
-    size: int
-    loss: float
-    validation_loss: float
-    """With each row predicted by constants that were fitted without it."""
-    corrections: Array
-    """For each of the first rows, how that would change its output."""
-    length: float = math.nan
-    constants: Array = np.empty(0)
-    """The values of those that were fitted."""
-    covariance: Array = np.empty((0, 0))
-    scatter: tuple[float, float, float] | None = None
-    """The noise's spread, power and offset."""
-    is_standard: bool = False
-    is_short: bool = False
-    """Whether a reader can take it in at a glance, or knows its form."""
-    unexplained: float = 1.0
-    """Its share of the variance."""
-
-    @property
-    def may_be_a_law(self) -> bool:
-        """Whether it is one free formula. Sums of terms and averages have no description length."""
-        return not math.isnan(self.length)
+    names: tuple[str, ...] = ()
+    """Of the curve's constants, where the user gave any."""
 
 
 class Judge:
@@ -77,7 +53,9 @@ class Judge:
         noise: NoiseModel,
         operators: Collection[Op],
         rows: int,
+        units: Units | None = None,
     ) -> None:
+        self._units = units
         self._whole = evidence._replace(
             problem=evidence.problem._replace(threshold=noise.threshold)
         )
@@ -88,22 +66,36 @@ class Judge:
 
     def verdict(self, expression: Expr, is_standard: bool, probed: bool = True) -> Verdict | None:
         """None if it is not admissible. Unless `probed`, nothing beyond the data is looked at."""
-        rule, written = self.rule, self._written(expression)
+        rule, written = self.rule, self.written(expression)
         for _ in range(2):  # Rounding to 0 or 1, or a change of sign, allows a simpler form.
             curve = Curve.of(written).fitted(rule.problem, rule.box, FINISHING)
             if curve is None:
                 return None
             short = rounded(curve, curve.curvature(rule.problem), rule).expression
-            if (written := self._written(short)) == short:
+            if (written := self.written(short)) == short:
                 break
-        curve, size = Curve.of(written), tree_size(written, self._leaf_sizes)
+        return self.verdict_on(Curve.of(written), is_standard, probed)
+
+    def verdict_on(
+        self, curve: Curve, is_standard: bool, probed: bool = True, names: tuple[str, ...] = ()
+    ) -> Verdict:
+        """For a fitted curve as it stands, but for any factors that its units call for."""
+        rule, surcharge = self.rule, 0.0
+        if self._units:
+            form = Form.of(curve, len(rule.box), names)
+            sound, surcharge = self._units.made_sound(form)
+            if len(sound.names) > len(form.names):
+                fit = (curve := sound.curve()).fitted(rule.problem, rule.box, FINISHING) or curve
+                curve, names = rounded(fit, fit.curvature(rule.problem), rule), sound.names
+        size = tree_size(curve.expression, self._leaf_sizes)
         description, curvature, corrections = rule.validate(curve, is_standard)
+        description = description._replace(structure=description.structure + surcharge)
         if self._sample.splits or self._sample.groups is not None:
             corrections = self._refitted(curve, corrections)
             description = rule.with_corrections(description, curve, corrections)
         if probed:
             description = description._replace(straying=self._probes.straying(curve.nodes))
-        return Verdict(curve, size, is_standard, description, curvature.inverse, corrections)
+        return Verdict(curve, size, is_standard, description, curvature.inverse, corrections, names)
 
     def rough_length(self, expression: Expr, is_standard: bool) -> float:
         """A length without simplifying or rounding, and from fewer rows, which is far quicker."""
@@ -132,21 +124,24 @@ class Judge:
     def member(self, verdict: Verdict, rule: Rule) -> Member:
         """`rule` is the one that chose, which may count fewer observations than this judge's."""
         curve, noise, whole = verdict.curve, self._noise, self._whole
-        link = whole.problem.family.link
+        link, outputs = whole.problem.family.link, outputs_of(curve.nodes, whole.problem)
         variance = self.rule.variance(verdict.description.loss, len(curve.free))
         return Member(
             curve.expression,
             link,
             verdict.size,
-            *whole.losses(outputs_of(curve.nodes, whole.problem), verdict.corrections, link),
+            *whole.losses(outputs, verdict.corrections, link),
             verdict.corrections,
+            outputs[:VALIDATION_ROWS].copy(),
             rule.length(verdict.description),
-            curve.values,
+            Form.of(curve, len(rule.box), verdict.names),
             covariance=verdict.inverse_gram * (variance / rule.observations),
             scatter=(math.sqrt(variance) * self._unit_spread, noise.power, noise.offset),
             is_standard=verdict.is_standard,
             is_short=verdict.is_standard or verdict.description.structure <= _SHORT_STRUCTURE,
             unexplained=verdict.description.loss / rule.baseline,
+            freedom=whole.observations - len(curve.free),
+            form_price=verdict.description.structure,
         )
 
     def _refitted(self, curve: Curve, corrections: Array) -> Array:
@@ -160,7 +155,7 @@ class Judge:
             visits += unseen
         return np.where(visits > 0, changes / visits.clip(1e-9), corrections)
 
-    def _written(self, expression: Expr) -> Expr:
+    def written(self, expression: Expr) -> Expr:
         """The shortest way to write it. Of two as short, the one without a fraction in another."""
         simple = self._simplified(expression)
         cleared = without_inner_fractions(simple)

@@ -183,11 +183,22 @@ def _length(pilot: _Pilot, noise: NoiseModel, sample: Evidence, rule: Rule) -> f
 
 def _fitted_noise(pilot: Array, sample: Evidence, may_grow: bool) -> NoiseModel:
     """The noise model under which a formula's residuals are likeliest."""
-    problem, gaps = sample.problem, sample.gaps
+    problem = sample.problem
     values = outputs_of(pilot, problem)[: problem.rows]
     errors = problem.target - values
     if problem.family.threshold:
         return NoiseModel(threshold=_threshold(problem, errors))
+    return _likeliest(values, errors, sample, may_grow)._replace(pilot=pilot)
+
+
+def likeliest_growth(values: Array, errors: Array, rows: Problem) -> tuple[float, float]:
+    """The power and the offset by which these errors grow with these values."""
+    noise = _likeliest(values, errors, Evidence(rows, rows.rows, np.zeros(rows.rows, bool)), True)
+    return noise.power, noise.offset
+
+
+def _likeliest(values: Array, errors: Array, sample: Evidence, may_grow: bool) -> NoiseModel:
+    problem, gaps = sample.problem, sample.gaps
     growths = _growths(values, problem) if may_grow else []
     log_squares, rivals = np.log(errors**2 + 1e-9 * problem.floor), []
     for power, offset in [(0.0, 0.0), *growths]:
@@ -195,7 +206,7 @@ def _fitted_noise(pilot: Array, sample: Evidence, may_grow: bool) -> NoiseModel:
         peak = (log_squares + logs).max()
         squares = np.exp(log_squares + logs - peak)
         for weight in (1.0, *([_gap_weight(squares, sample)] if _has_few_gaps(sample) else [])):
-            noise = NoiseModel(pilot, power, offset, weight)
+            noise = NoiseModel(_NO_PILOT, power, offset, weight)
             variance = problem.mean(squares * np.where(gaps, weight, 1))
             misfit = math.log(variance) + peak - problem.mean(logs + gaps * math.log(weight))
             rivals.append((sample.observations * misfit / 2 + noise.price, noise))

@@ -1,0 +1,37 @@
+"""The units of a table's features, and what they demand of a formula."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from semgp.compiled.memory import Array
+from semgp.expr.dimensions import Analysis, analyse
+from semgp.fitting.forms import Form
+
+# In nats. A constant with a dimension stands for a quantity that the table lacks.
+DIMENSION_PRICE = 5.0
+
+
+class Units(NamedTuple):
+    """Each is a vector: the exponents of the base dimensions, then the logarithm of its scale."""
+
+    features: Array
+    target: Array
+    spell: Callable[[Array], str]
+
+    def analysis(self, form: Form) -> Analysis:
+        """Of the dimensions alone. A pure number can make up for km beside m."""
+        return analyse(form.expression, self.features[:, :-1], self.target[:-1], form.values)
+
+    def made_sound(self, form: Form) -> tuple[Form, float]:
+        """The form with a factor of 1 wherever one is needed, and the price of its dimensions."""
+        expression, dimensions, logarithms = self.analysis(form)
+        added = len(dimensions) - len(form.names)
+        names, values = (*form.names, *[""] * added), np.append(form.values, np.ones(added))
+        count = np.count_nonzero(dimensions.any(axis=1)) + logarithms
+        return Form(expression, form.width, names, values), DIMENSION_PRICE * count
+
+    def of_parameters(self, form: Form) -> tuple[str, ...]:
+        found = analyse(form.expression, self.features, self.target, form.values).dimensions
+        return tuple(map(self.spell, found[: len(form.names)]))
