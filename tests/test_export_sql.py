@@ -83,6 +83,38 @@ def test_a_sum_reads_as_a_term_a_line_in_the_users_words():
     assert "MATERIALIZED" not in query
 
 
+@pytest.mark.parametrize("dialect", ["duckdb", "postgresql"])
+def test_a_gap_is_filled_once_and_a_clip_reads_its_column_once(dialect):
+    query = sums.model_of(sums.SUM).export("sql", dialect=dialect)
+    assert """COALESCE(NULLIF(data."bmi"::FLOAT8, 'NaN'), 27.0) AS _bmi""" in query
+    assert "\n    - 0.04*(30.0 - LEAST(GREATEST(_bmi, 20.0), 30.0))\n" in query
+    assert "CASE WHEN _age < 18.0 THEN 18.0 WHEN _age > 65.0 THEN 65.0 ELSE _age END" in query
+
+
+@pytest.mark.parametrize("dialect", ["sqlite", "duckdb", "postgresql"])
+def test_knots_show_their_dates_and_no_character_is_hidden(dialect):
+    query = sums.model_of(sums.SUM).export("sql", dialect=dialect)
+    assert "18300.0 /* 2020-02-08 */" in query
+    assert query.replace("\n", "").isprintable()
+
+
+@pytest.mark.parametrize("dialect", [None, "duckdb"])
+@pytest.mark.parametrize("value", [0.1, 0.000123456789012, 0.9999999999999999, 123456789.123456])
+def test_duckdb_reads_every_constant_as_its_double(dialect, value):
+    formula = apply(Op.ADD, apply(Op.MUL, value, variable(0)), apply(Op.MUL, 1.1, 1.1))
+    query = Model(Graph.of(formula), (Column("x", 0, 9),)).export("sql", dialect=dialect)
+    with duckdb.connect() as connection:
+        connection.execute("CREATE TABLE data AS SELECT 1024 AS x")
+        assert connection.execute(query).fetchone()[0] == value * 1024 + 1.1 * 1.1
+
+
+@pytest.mark.parametrize("runner", [*runners.PROGRAMS, runners.COMMON_POSTGRESQL])
+def test_a_column_that_is_also_read_unfilled_keeps_its_gaps(runner, tmp_path):
+    others = [apply(Op.EMPTY, sums.BMI), apply(Op.FILL, sums.BMI, 3), sums.clip(sums.BMI, 20, 30)]
+    formulas = [sums.SUM, *(apply(Op.ADD, sums.SUM, other) for other in others)]
+    runners.agree(runner, list(map(sums.model_of, formulas)), sums.rows(), tmp_path)
+
+
 def test_a_table_needs_a_name():
     with pytest.raises(InputError, match="names no table"):
         sums.model_of(sums.SUM).export("sql", table="shop.")

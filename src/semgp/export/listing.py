@@ -128,6 +128,32 @@ def _repeats(template: str, operand: int) -> int:
     return template.count(f"{{{operand}}}")
 
 
+def merged_tests(graph: Graph) -> dict[int, tuple[int, set[int]]]:
+    """The column and levels of each category test, and of each sum of tests on one column."""
+    tests = {place: (k, {code}) for place, (k, code) in graph.category_tests.items()}
+    for place, (op, operands, _) in enumerate(graph):
+        if op is Op.ADD and all(operand in tests for operand in operands):
+            (column, codes), (other_column, other_codes) = (tests[k] for k in operands)
+            if column == other_column and codes.isdisjoint(other_codes):
+                tests[place] = column, codes | other_codes
+    return tests
+
+
+def constants_of(graph: Graph) -> dict[int, float]:
+    return {place: value for place, (op, _, value) in enumerate(graph) if op is Op.CONSTANT}
+
+
+def clips(graph: Graph) -> dict[int, tuple[int, float, float]]:
+    """The operand and the two ends of each `min(max(x, low), high)`."""
+    nodes, constants, found = list(graph), constants_of(graph), {}
+    for place, (op, operands, _) in enumerate(nodes):
+        if op is Op.MIN and nodes[operands[0]][0] is Op.MAX:
+            operand, low, high = *nodes[operands[0]][1], operands[1]
+            if low in constants and high in constants and constants[low] <= constants[high]:
+                found[place] = operand, constants[low], constants[high]
+    return found
+
+
 def last_readers(result: Listing) -> dict[int, int]:
     """For each assignment that only other assignments use, the number of the last one."""
     readers = {read: each.number for each in result.assignments for read in each.reads}

@@ -5,12 +5,12 @@ from collections.abc import Iterable
 from semgp.export.sql.cells import cell_of
 from semgp.export.sql.dialects import Dialect, literal
 from semgp.model.columns import Column
-from semgp.tables.spelling import BLANKS, TRUTH
+from semgp.tables.spelling import TRUTH
 
 
 def cleaned(column: Column, tested: set[int], dialect: Dialect) -> str:
     """The cell as `Column.key` has it. Spellings of empty become NULL if a test could tell."""
-    text = f"TRIM(CAST({cell_of(column, dialect)} AS TEXT), '{BLANKS}')"
+    text = f"TRIM(CAST({cell_of(column, dialect)} AS TEXT), {dialect.blanks})"
     key = text if column.is_cased else f"LOWER({text})"
     mistakable = {column.codes.get(column.key(word)) for word in column.empty_texts}  # NA, for Na.
     if tested.isdisjoint({column.empty_code, *mistakable}):

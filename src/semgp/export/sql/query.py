@@ -39,6 +39,9 @@ class _Query:
         self._names = Names(name for x in model.columns for name in (x.name, x.label))
         used = model.graph.columns.tolist()
         self._inputs = {k: self._names.new(f"_{model.columns[k].name}") for k in used}
+        self._dates = {k for k in used if model.columns[k].kind == "date"}
+        # Where a word reads as NULL, a later step must still see the NULL to tell it from a gap.
+        self._fills = {} if dialect.has_loose_types else layout.sole_fills(model.graph)
         endings = [f"_{label}" for label in scored_classes(model.classes)] or [""]
         self._scores = [self._names.new(f"_score{ending}") for ending in endings]
 
@@ -68,7 +71,11 @@ class _Query:
             else:
                 reading = cells.read(column, self._dialect, self._names)
             now += reading.helpers
-            (later if reading.helpers else now).append(f"{reading.value} AS {name}")
+            value = reading.value
+            if k in self._fills:
+                fill = layout.cell_value(self._fills[k], self._dialect, k in self._dates)
+                value = f"COALESCE({value}, {fill})"
+            (later if reading.helpers else now).append(f"{value} AS {name}")
         steps = {"inputs": now, "days": later}
         return [Step(name, ["*", *columns]) for name, columns in steps.items() if columns]
 
@@ -94,8 +101,9 @@ class _Query:
             return categories.indicator(self._inputs[k], self._model.columns[k], codes, dialect)
 
         language = self._language(self._inputs.__getitem__, "_part")
-        lines, shorthands = layout.term_lines(graph), dict(layout.shorthands(graph, dialect))
+        lines, shorthands = layout.term_lines(graph), layout.shorthands(graph, dialect, self._dates)
         forms = lines | shorthands | layout.category_tests(graph, indicator)
+        forms |= layout.filled_inputs(graph, {k: self._inputs[k] for k in self._fills})
         readable = dataclasses.replace(language, longest=300, cheap=40)
         result = listing(graph, readable, forms, lines) if graph.size <= _READABLE_SIZE else None
         if result is None or len(result.assignments) > _FEW_PARTS:
@@ -109,7 +117,7 @@ class _Query:
         """The steps from the scores to the results, which are NULL unless the conditions hold."""
         graph, classes = self._model.link_graph, self._model.classes
         language = self._language(self._scores.__getitem__, "_link")
-        linked = listing(graph, language, dict(layout.shorthands(graph, self._dialect)))
+        linked = listing(graph, language, layout.shorthands(graph, self._dialect))
         steps = _part_steps("link", linked, language, keeps_all=True)
         if classes:
             is_defined = self._names.new("_is_defined")
