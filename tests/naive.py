@@ -2,6 +2,7 @@
 
 import numpy as np
 from hypothesis import strategies as st
+from scipy import special
 
 from semgp.expr.graph import Expr, constant, variable
 from semgp.expr.operators import OPERATORS, Op
@@ -25,6 +26,13 @@ FUNCTIONS = {
     Op.SIN: np.sin,
     Op.COS: np.cos,
     Op.ABS: np.abs,
+    Op.TAN: np.tan,
+    Op.ASIN: np.arcsin,
+    Op.ACOS: np.arccos,
+    Op.ATAN: np.arctan,
+    Op.SINH: np.sinh,
+    Op.COSH: np.cosh,
+    Op.ERF: special.erf,
     Op.FILL: lambda a, b: np.where(np.isnan(a), b, a),
     Op.EMPTY: lambda a: 1.0 * np.isnan(a),
     Op.IS: lambda a, b: np.where(np.isnan(a), a, a == b),

@@ -78,6 +78,6 @@ def test_text(expression, text):
 @pytest.mark.parametrize("op", OPERATORS, ids=lambda op: op.name)
 def test_sympy_agrees(op):
     (formula,) = to_sympy(single(op), ["N", "lambda"])
-    values = dict(zip(sympy.symbols(["N", "lambda"]), (1.7, 0.4), strict=True))
-    expected = Program(single(op))(np.array([[1.7, 0.4]]))
+    values = dict(zip(sympy.symbols(["N", "lambda"]), (0.7, 0.4), strict=True))
+    expected = Program(single(op))(np.array([[0.7, 0.4]]))
     assert float(formula.subs(values)) == pytest.approx(expected.item())

@@ -115,6 +115,8 @@ def test_poles_between_the_rows_are_found(text):
 @pytest.mark.parametrize("op", SEARCHABLE, ids=lambda op: op.name)
 def test_slopes_match_finite_differences(op):
     operands = [parse(text, NAMES) for text in ("0.7*a + 0.3*b + 0.1", "0.4*b + 0.2")]
+    if op in (Op.TAN, Op.ASIN, Op.ACOS):
+        operands[0] = parse("0.4*a + 0.2*b - 0.9", NAMES)
     inner = apply(op, *operands[: 1 + (op < Op.NEG)])
     formula, _ = tidied(apply(Op.ADD, apply(Op.MUL, 1.3, inner), variable(2)))
     fit = FitBuffers.of(40, 80, 64)  # Several blocks.

@@ -16,7 +16,7 @@ _ROUNDER_BITS = 0x4338000000000000
 _SQRT_HALF_BITS = 0x3FE6A09E667F3BCD
 # Each constant is split into parts whose products with a small integer are exact.
 _LN2 = (0.6931471803691238, 1.9082149292705877e-10)
-_PI = (3.1415926534682512, 1.2154201012607932e-10, 4.044532497591901e-21)
+PI_PARTS = (3.1415926534682512, 1.2154201012607932e-10, 4.044532497591901e-21)
 
 _PADE = [math.comb(5, n) / math.perm(10, n) for n in range(6)]
 _SINE = [(-1) ** n / math.factorial(2 * n + 1) for n in range(11)]
@@ -74,7 +74,7 @@ def cos(x: Lanes) -> Lanes:
 def _wave(x: Lanes, phase: float) -> Lanes:
     """sin(x + phase * pi)."""
     rounded = x.fma(1 / math.pi, phase) + _ROUNDER
-    rest = _reduce(x, rounded - _ROUNDER - phase, _PI)
+    rest = _reduce(x, rounded - _ROUNDER - phase, PI_PARTS)
     value = rest * _polynomial(rest * rest, _SINE)
     return value.replace(rounded.as_bits().is_odd(), -value)
 

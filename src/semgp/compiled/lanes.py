@@ -84,6 +84,18 @@ class Lanes:
         function = self.builder.module.declare_intrinsic(f"llvm.{name}.{suffix}", (), signature)
         return Lanes(self.builder, self.builder.call(function, operands))
 
+    def call_library(self, name: str) -> Lanes:
+        """A function of the C maths library, called on one lane at a time."""
+        builder, double = self.builder, ir.DoubleType()
+        function = builder.module.declare_intrinsic(name, (), ir.FunctionType(double, [double]))
+        if self.width == 1:
+            return Lanes(builder, builder.call(function, [self.value]))
+        results = self.value
+        for lane in map(ir.IntType(32), range(self.width)):
+            result = builder.call(function, [builder.extract_element(self.value, lane)])
+            results = builder.insert_element(results, result, lane)
+        return Lanes(builder, results)
+
     def like(self, number: Any) -> Lanes:
         """The number in every lane, or a list with one for each."""
         return Lanes(self.builder, self._matched(number)[1])

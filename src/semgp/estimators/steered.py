@@ -32,7 +32,7 @@ from semgp.parameters import (
     whole,
 )
 from semgp.search.steered.search import SteeredSettings
-from semgp.search.steered.strategies import SEARCHABLE
+from semgp.search.steered.strategies import SEARCHABLE, USUAL
 
 _ALWAYS = (Op.ADD, Op.SUB, Op.MUL, Op.NEG)
 _OPERATOR_NAMES = {op.name.lower(): (op,) for op in (*_ALWAYS, *SEARCHABLE)} | {
@@ -132,7 +132,7 @@ class _SteeredMethod(FormulaEstimator):
         return "initial_formulas" if self.initial_formulas else ""
 
     def _operators(self) -> set[Op]:
-        names = _OPERATOR_NAMES if self.operators is None else self.operators
+        names = [op.name.lower() for op in USUAL] if self.operators is None else self.operators
         names = re.findall(r"[^\s,]+", names) if isinstance(names, str) else names
         check_known("operator", names, _OPERATOR_NAMES)
         return {*_ALWAYS, *(op for name in names for op in _OPERATOR_NAMES[name])}
@@ -152,7 +152,8 @@ class SemanticRegressor(Regressor, _SteeredMethod):
         formula has at most 100 nodes. An average of `n_models` may be that many times as long.
     operators
         What a formula may use besides + - *, as a list or one string: any of / ^ square sqrt
-        exp log tanh sin cos abs min max. None allows all.
+        exp log tanh sin cos abs min max, which None allows, and tan asin acos atan sinh cosh erf,
+        which must be named.
     effort
         Multiplies the work, which is about two seconds' at 1,000 rows. An exact law ends it early.
     selection

@@ -1,4 +1,4 @@
-"""A Python module that needs only NumPy."""
+"""A Python module that needs only NumPy and the standard library."""
 
 import collections
 from collections.abc import Callable
@@ -12,6 +12,7 @@ _FEW_PARTS = 50
 _OPENING = '''"""A model exported by semgp. An undefined result is NaN or None."""
 
 import datetime as dt
+import math
 
 import numpy as np
 

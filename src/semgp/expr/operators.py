@@ -1,84 +1,23 @@
 """The operator table: all that the library knows about each operator.
 
-To add one, give it a code in `Op` and a row in `OPERATORS`. The arithmetic here is written on
-`Lanes`, from which the kernels are generated. A unary operator ignores its second operand.
+To add one, give it a code in `Op` and a row in `OPERATORS` or `RARE_OPERATORS`. The arithmetic is
+written on `Lanes`, from which the kernels are generated. A unary operator ignores its second
+operand.
 """
 
 import math
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
-from enum import IntEnum
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
 from semgp.compiled import elementary
 from semgp.compiled.lanes import Lanes, Number
-from semgp.expr import ranges
-from semgp.expr.ranges import Range
+from semgp.expr import ranges, substitutes
+from semgp.expr.operator_types import Binding, Op, Operator
+from semgp.expr.rare_operators import RARE_OPERATORS
 
-
-class Op(IntEnum):
-    """Files hold names, not these codes, so they can change."""
-
-    CONSTANT = 0
-    VARIABLE = 1
-    ADD = 2
-    SUB = 3
-    MUL = 4
-    PDIV = 5
-    DIV = 6
-    POW = 7
-    MIN = 8
-    MAX = 9
-    FILL = 10
-    IS = 11
-    NEG = 12
-    SQUARE = 13
-    SQRT = 14
-    EXP = 15
-    LOG = 16
-    TANH = 17
-    LOGISTIC = 18
-    SIN = 19
-    COS = 20
-    ABS = 21
-    EMPTY = 22
-
-
-class Binding(IntEnum):
-    """How tightly a written form holds together. A looser operand needs brackets."""
-
-    SUM = 1
-    PRODUCT = 2
-    SIGN = 3
-    POWER = 4
-    ATOM = 5
-
-
-@dataclass(frozen=True)
-class Operator:
-    arity: int
-    value: Callable[[Lanes, Lanes], Lanes]
-    text: str
-    sympy: Callable[..., Any]
-    """Given the SymPy module and the operands."""
-    onnx: Callable[..., Any]
-    """Given a builder of ONNX nodes and the operands."""
-    spellings: Mapping[str, str] = field(default_factory=dict)
-    """For each export that differs from `text`. A dialect of SQL falls back on "sql"."""
-    slopes: Callable[[Lanes, Lanes, Lanes], tuple[Number, ...]] = lambda a, b, v: ()
-    """The derivative by each operand, given the operands and the value."""
-    bounds: Callable[[Operator, Range, Range], Range] = ranges.at_corners
-    """The values over ranges of operands; NaN if they hold a pole or leave the domain."""
-    binding: Binding = Binding.ATOM
-    operand_bindings: tuple[int, ...] = (0, 0)
-    cost: int = 1
-    """Time a row, in additions. Budgets count work with it."""
-    price: float = 0.0
-    """The nats that it adds to a description besides its node's: the rarer in laws, the more."""
-    proposed: bool = False
-    """Whether the steered search may bring it into a formula. It always has + - and *."""
+__all__ = ["OPERATORS", "Binding", "Op", "Operator", "postgresql_base_guard"]
 
 
 def _divide(a: Lanes, b: Lanes, by_zero: float) -> Lanes:
@@ -400,8 +339,7 @@ OPERATORS: dict[Op, Operator] = {
         cost=9,
         text="cos({0})",
         sympy=lambda s, a: s.cos(a),
-        # Older onnxruntime has no Cos for doubles, and sin(a + pi/2) would round a large angle.
-        onnx=lambda g, a: g.Sub(1, g.Mul(2, g.Pow(g.Sin(g.Mul(a, 0.5)), 2))),
+        onnx=substitutes.onnx_cos,
         spellings={
             "python": "np.cos({0})",
             "sql": "COS(CASE WHEN ABS({0}) < 1e308 THEN {0} END)",
@@ -428,6 +366,7 @@ OPERATORS: dict[Op, Operator] = {
             "latex": r"\left|{0}\right|",
         },
     ),
+    **RARE_OPERATORS,
     # These three read a column directly, so no search differentiates them.
     Op.FILL: Operator(
         arity=2,

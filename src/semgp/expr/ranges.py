@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from semgp.compiled.lanes import Lanes
 
 if TYPE_CHECKING:
-    from semgp.expr.operators import Operator
+    from semgp.expr.operator_types import Operator
 
 
 class Range(NamedTuple):
@@ -31,7 +31,14 @@ def at_corners(operator: Operator, a: Range, b: Range) -> Range:
 
 def turning_at_zero(operator: Operator, a: Range, b: Range) -> Range:
     low, high = at_corners(operator, a, b)
-    return Range(low.replace(a.holds_zero(), 0), high)
+    zero = low.like(0)
+    return Range(low.replace(a.holds_zero(), operator.value(zero, zero)), high)
+
+
+def of_tangent(operator: Operator, a: Range, _: Range) -> Range:
+    """Within less than a period, it ends lower than it starts only if it passes a pole."""
+    low, high = (operator.value(end, end) for end in a)
+    return Range(low, high).undefined_if(~((a.high - a.low < math.pi) & (low <= high)))
 
 
 def of_quotient(operator: Operator, a: Range, b: Range) -> Range:

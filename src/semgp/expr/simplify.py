@@ -13,9 +13,9 @@ from semgp.expr.graph import Expr, apply, chain, constant, tree_size
 from semgp.expr.numbers import nice_reciprocal
 from semgp.expr.operators import Op
 
-_ODD = (Op.SIN, Op.TANH)
+_ODD = (Op.SIN, Op.TANH, Op.TAN, Op.ASIN, Op.ATAN, Op.SINH, Op.ERF)
 _WAVES = (Op.SIN, Op.COS)
-_EVEN = (Op.COS, Op.ABS)
+_EVEN = (Op.COS, Op.ABS, Op.COSH)
 
 Powers = tuple[tuple[Expr, float], ...]
 """Bases and their exponents, in order. With none, the product is 1."""

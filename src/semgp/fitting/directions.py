@@ -9,6 +9,8 @@ from semgp.expr.operators import Op
 from semgp.fitting.formula import ARITY, MAX_NODES
 
 _RISING, _FALLING = 1, 2  # Bits: what a node may do somewhere.
+_RISING_FUNCTIONS = Op.SQRT, Op.EXP, Op.LOG, Op.TANH, Op.TAN, Op.ASIN, Op.ATAN, Op.SINH, Op.ERF
+_ALWAYS_RISES = np.isin(list(Op), [Op.ADD, Op.MIN, Op.MAX, *_RISING_FUNCTIONS])  # Between poles.
 
 
 @compiled
@@ -56,12 +58,10 @@ def _slopes(op: int, left: int, right: int) -> tuple[int, int]:
         return right, _chained(_FALLING, left)
     if op == Op.POW:
         return either if left & _FALLING else right, either
-    if op == Op.SQUARE or op == Op.ABS:
+    if op == Op.SQUARE or op == Op.ABS or op == Op.COSH:
         return left, left
     if op == Op.SUB:
         return _RISING, _FALLING
-    if op == Op.NEG:
+    if op == Op.NEG or op == Op.ACOS:
         return _FALLING, _FALLING
-    is_rising = op == Op.ADD or op == Op.MIN or op == Op.MAX or op == Op.TANH
-    is_rising = is_rising or op == Op.SQRT or op == Op.EXP or op == Op.LOG
-    return (_RISING, _RISING) if is_rising else (either, either)
+    return (_RISING, _RISING) if _ALWAYS_RISES[op] else (either, either)

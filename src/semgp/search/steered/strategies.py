@@ -12,6 +12,7 @@ from semgp.search.steered.kernels.strategy import Strategy
 _TREND_WRAPPERS = {Op.TANH: 6, Op.MIN: 3, Op.MAX: 3, Op.SIN: 1, Op.COS: 1}
 _LAW_WRAPPERS = {Op.EXP: 5, Op.SQUARE: 5, Op.SQRT: 3, Op.TANH: 3, Op.MIN: 1, Op.MAX: 1, Op.ABS: 1}
 SEARCHABLE = tuple(op for op, operator in OPERATORS.items() if operator.proposed)
+USUAL = tuple(op for op in SEARCHABLE if not OPERATORS[op].on_request)
 # A restart leaves out each family with the given chance. Fewer decoys make the true form stand out.
 _FAMILIES = [
     ((Op.SIN, Op.COS), 0.5),

@@ -131,7 +131,13 @@ def wrap(nodes: Array, root: int, seen: Profile, strategy: Strategy, stream: Arr
     elif op == Op.EXP:
         rate = (1.0 if is_bare else 0.5 * rate) * (1 if uniform(stream) < 0.35 else -1)
         transform(node, rate, 0.0 if is_bare else -rate * seen.typical)
-    elif op == Op.TANH or op == Op.SIN or op == Op.COS:
+    elif op == Op.TAN or op == Op.ASIN or op == Op.ACOS:  # These need a narrow range round zero.
+        limit = math.pi / 2 if op == Op.TAN else 1.0
+        centre = 0.0 if is_bare or uniform(stream) < 0.5 else (seen.low + seen.high) / 2
+        widest = max(seen.high - centre, centre - seen.low)
+        rate = 1.0 if is_bare and widest <= limit else limit * (1 - uniform(stream) / 2) / widest
+        transform(node, rate, -rate * centre)
+    elif op != Op.SQRT and op != Op.LOG and op != Op.DIV and op != Op.POW:  # Waves and bends.
         rate = 2.0 ** (below(stream, 5) // 2 % 2 - (uniform(stream) < 0.15)) if is_bare else rate
         transform(node, rate, 0.0 if is_bare else -rate * seen.typical)
     elif seen.low <= 0 or uniform(stream) > 0.4 + 0.5 * strategy.bare:  # The rest need positives.
