@@ -13,7 +13,14 @@ from semgp.data.training import Training, checked_weights, flat_target
 from semgp.errors import InputError, check_known
 from semgp.estimators.base import FormulaEstimator
 from semgp.estimators.delivery import formula_of
-from semgp.estimators.knowledge import columns_of, on_features, read_template, units_of
+from semgp.estimators.knowledge import (
+    FUNCTIONS,
+    KNOWLEDGE,
+    columns_of,
+    on_features,
+    read_template,
+    units_of,
+)
 from semgp.estimators.request import Request, column_place, request_of
 from semgp.estimators.run import Found, Run, Target
 from semgp.estimators.scoring import Scoring
@@ -21,7 +28,7 @@ from semgp.estimators.tasks import Regressor
 from semgp.expr.graph import variable
 from semgp.expr.parse import parse_functions
 from semgp.fitting.forms import Form
-from semgp.parameters import COLUMN, INTERVAL, NONE, TEXT, Rule, interval_of, mapping_to
+from semgp.parameters import INTERVAL, NONE, TEXT, Rule, interval_of, mapping_to
 from semgp.search.given import fit_given
 from semgp.search.history import Generation
 from semgp.search.templates import Template
@@ -62,10 +69,8 @@ class FormulaRegressor(Regressor, FormulaEstimator):
         "formula": TEXT,
         "start": mapping_to(_NUMBER, "{'K': 0.1}") | NONE,
         "bounds": mapping_to(INTERVAL, "{'K': (0, None)}") | NONE,
-        "per_group": COLUMN | NONE,
-        "functions": mapping_to(TEXT, "{'hill(u)': 'u/(1 + u)'}") | NONE,
-        "units": mapping_to(TEXT, "{'length': 'm'}") | NONE,
-        "target_units": TEXT | NONE,
+        "functions": FUNCTIONS,
+        **KNOWLEDGE,
     }
 
     formula: str

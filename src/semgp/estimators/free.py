@@ -13,6 +13,7 @@ from semgp.search.steered.search import SteeredSearch, SteeredSettings
 from semgp.select.choice import Choice, choose
 from semgp.select.evidence import Evidence
 from semgp.select.judge import Judge
+from semgp.select.units import Units
 
 _MOST_TIMED_THREADS = 8  # A search has no more lanes.
 _BOUNDED = (Op.TANH, Op.SIN, Op.COS)
@@ -26,13 +27,17 @@ class FreeFound(NamedTuple):
 
 
 def find_free(
-    settings: SteeredSettings, evidence: Evidence, given: Sequence[Sequence[Expr]], run: Run
+    settings: SteeredSettings,
+    evidence: Evidence,
+    given: Sequence[Sequence[Expr]],
+    run: Run,
+    units: Units | None = None,
 ) -> FreeFound:
     settings = settings._replace(seed=run.seed, work=timed_work(run) or settings.work)
     search = SteeredSearch(settings, evidence, given, run.budget, run.team)
     run.drive(search, Scoring(LossKind(evidence.problem.loss)))
     rows = search.allotment.fitted_rows(run.budget.interrupted)
-    judge = Judge(evidence, search.box, search.final_noise(), settings.operators, rows)
+    judge = Judge(evidence, search.box, search.final_noise(), settings.operators, rows, units)
     choice = choose(
         search.candidates(), judge, settings.serves_the_rule, settings.max_size, run.team
     )

@@ -1,6 +1,7 @@
 """What the user already knows, from text to forms and units on the search's features."""
 
 from collections.abc import Mapping, Sequence
+from difflib import get_close_matches
 from typing import Any
 
 import numpy as np
@@ -11,13 +12,20 @@ from semgp.errors import InputError, listed
 from semgp.estimators.request import column_place
 from semgp.expr.graph import Expr, Graph, substituted, tree_size, variable
 from semgp.expr.operators import Op
-from semgp.expr.parse import Function, parse
+from semgp.expr.parse import BUILT_IN, Function, parse
 from semgp.fitting.forms import Form
 from semgp.fitting.formula import MAX_SIZE
+from semgp.parameters import COLUMN, NONE, TEXT, mapping_to
 from semgp.search.templates import Call, Template
 from semgp.select.units import Units
 
 MAX_PARAMETERS = 100
+FUNCTIONS = mapping_to(TEXT, "{'hill(u)': 'u/(1 + u)'}") | NONE
+KNOWLEDGE = {
+    "per_group": COLUMN | NONE,
+    "units": mapping_to(TEXT, "{'length': 'm'}") | NONE,
+    "target_units": TEXT | NONE,
+}
 
 
 def read_template(
@@ -36,6 +44,8 @@ def read_template(
     def unknown(name: str, arguments: Sequence[Expr]) -> Expr:
         if any(x.name == name and len(x.arguments) != len(arguments) for x in calls):
             raise InputError(f"{name} must take the same number of arguments everywhere")
+        if close := len(name) > 2 and get_close_matches(name, [*BUILT_IN, *functions], 1, 0.8):
+            raise InputError(f"there is no function {name!r}; did you mean {close[0]!r}?")
         calls.append(Call(name, tuple(arguments)))
         return variable(len(columns) + len(names) + len(calls) - 1)
 
@@ -43,6 +53,8 @@ def read_template(
     expression = parse(body, columns, functions, parameter, unknown if has_unknowns else None)
     if tree_size(expression) > MAX_SIZE or len(names) > MAX_PARAMETERS:
         raise InputError(f"a {noun} may have {MAX_SIZE} nodes and {MAX_PARAMETERS} parameters")
+    if has_unknowns and not calls:
+        raise InputError(f"the template {text!r:.60} has no unknown function; fit it as a formula")
     template = Template(Form(expression, len(columns), tuple(names), np.ones(len(names))), calls)
     known = listed(map(repr, columns))
     readers = [*((x.name, x.arguments) for x in calls), (f"the {noun}", [expression])]
@@ -72,6 +84,21 @@ def on_features(expression: Expr, data: Training, setting: str) -> Expr:
         raise InputError(f"{setting} can use only numeric columns, not {name!r}; see per_group")
 
     return substituted(expression, feature)
+
+
+def template_on_features(template: Template, data: Training) -> Template:
+    def moved(expression: Expr) -> Expr:
+        return on_features(expression, data, "a template")
+
+    calls = [Call(name, tuple(map(moved, arguments))) for name, arguments in template.calls]
+    form = template.form._replace(
+        expression=moved(template.form.expression), width=len(data.features)
+    )
+    return Template(form, calls)
+
+
+def feature_names(data: Training) -> list[str]:
+    return [" ".join(data.columns[k].name for k in Graph.of(x).columns) for x in data.features]
 
 
 def units_of(given: Mapping[Any, str] | None, target: str | None, data: Training) -> Units | None:

@@ -9,7 +9,7 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple, Self
 
 from semgp.errors import InputError, check_distinct, unknown
-from semgp.expr.graph import Expr, apply, constant, substituted, variable
+from semgp.expr.graph import Expr, Graph, apply, constant, substituted, variable
 from semgp.expr.operators import OPERATORS, Op
 
 MAX_LENGTH, MAX_DEPTH = 10_000, 150
@@ -38,10 +38,14 @@ class Function(NamedTuple):
     def __call__(self, *arguments: Expr) -> Expr:
         return substituted(self.body, arguments.__getitem__)
 
+    @property
+    def operators(self) -> set[Op]:
+        return {op for op, operands, _ in Graph.of(self.body) if operands}
 
-_BUILT_IN = {name: Function.of(op) for name, op in _OPERATORS.items()}
-_BUILT_IN |= {f"arc{x}": _BUILT_IN[f"a{x}"] for x in ("sin", "cos", "tan")}
-_BUILT_IN["log10"] = Function(1, apply(Op.DIV, apply(Op.LOG, variable(0)), math.log(10)))
+
+BUILT_IN = {name: Function.of(op) for name, op in _OPERATORS.items()}
+BUILT_IN |= {f"arc{x}": BUILT_IN[f"a{x}"] for x in ("sin", "cos", "tan")}
+BUILT_IN["log10"] = Function(1, apply(Op.DIV, apply(Op.LOG, variable(0)), math.log(10)))
 
 
 def parse(
@@ -75,7 +79,7 @@ def parse(
 
     def call(number: int, arguments: Sequence[Expr]) -> Expr:
         name = called[number]
-        if function := functions.get(name) or _BUILT_IN.get(name.lower()):
+        if function := functions.get(name) or BUILT_IN.get(name.lower()):
             if len(arguments) != function.arity:
                 raise SyntaxError(f"{name} takes {function.arity} argument(s)")
             return _checked(function(*arguments))
@@ -83,7 +87,7 @@ def parse(
             raise SyntaxError(f"write * between {name} and its bracket")
         if other_call and arguments:
             return other_call(name, arguments)
-        raise unknown("function", name, [*_BUILT_IN, *functions])
+        raise unknown("function", name, [*BUILT_IN, *functions])
 
     try:
         if len(text) > MAX_LENGTH:
@@ -104,14 +108,17 @@ def parse_functions(definitions: Mapping[str, str] | None) -> dict[str, Function
         arguments = [name.strip() for name in found[2].split(",")] if found else []
         if not found or not all(map(str.isidentifier, arguments)):
             raise InputError(f"a function is named as in 'hill(u)', and not as {head!r:.60}")
-        if found[1] in functions or found[1].lower() in _BUILT_IN:
+        if found[1] in functions or found[1].lower() in BUILT_IN:
             raise InputError(f"there is already a function {found[1]!r}; choose another name")
         check_distinct(f"arguments of {found[1]}", arguments)
 
         def refuse(name: str, head: str = head) -> int:
             raise InputError(f"{head} uses {name!r}, which is not among its arguments")
 
-        functions[found[1]] = Function(len(arguments), parse(body, arguments, functions, refuse))
+        expression = parse(body, arguments, functions, refuse)
+        if len(Graph.of(expression).columns) < len(arguments):
+            raise InputError(f"{head} does not use each of its arguments")
+        functions[found[1]] = Function(len(arguments), expression)
     return functions
 
 

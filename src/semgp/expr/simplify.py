@@ -33,13 +33,15 @@ def simplify(
     operators: Iterable[Op] = tuple(Op),
     sign_of: Callable[[Expr], int] = lambda _: 0,
     indicators: Collection[Expr] = (),
+    clears: bool = False,
 ) -> Expr:
     """`operators` are those that the result may use.
 
     `sign_of` gives 1 or -1 for a part known to keep that sign, which allows sqrt(x^2) to become x.
     The result then only holds where those signs do. `indicators` are variables that are 0 or 1.
+    `clears` puts each sum within a product over a common denominator.
     """
-    return _Simplifier(frozenset(operators), sign_of, indicators).simple(expression)
+    return _Simplifier(frozenset(operators), sign_of, indicators, clears).simple(expression)
 
 
 def without_inner_fractions(expression: Expr) -> Expr:
@@ -59,6 +61,7 @@ class _Simplifier:
     operators: frozenset[Op]
     sign_of: Callable[[Expr], int]
     indicators: Collection[Expr]
+    clears: bool
 
     def simple(self, expression: Expr) -> Expr:
         return self._write_sum(self._terms(expression))
@@ -156,8 +159,12 @@ class _Simplifier:
         if len(terms) == 1:
             ((powers, coefficient),) = terms.items()
             return Product(coefficient, powers)
-        sign = -1.0 if all(c < 0 for c in terms.values()) else 1.0
-        return Product(sign, ((self._write_sum(_scaled(terms, sign)), 1.0),))
+        sign, below = -1.0 if all(c < 0 for c in terms.values()) else 1.0, dict[Expr, float]()
+        for base, power in (factor for powers in terms for factor in powers if self.clears):
+            below[base] = min(below.get(base, 0.0), power)
+        if any(below.values()):
+            terms = {_over(powers, below): coefficient for powers, coefficient in terms.items()}
+        return Product(sign, _ordered(below | {self._write_sum(_scaled(terms, sign)): 1.0}))
 
     def _factored(self, terms: Terms) -> Terms:
         """k*a + k*b becomes k*(a + b)."""
@@ -236,6 +243,10 @@ def _upright(factor: tuple[Expr, float]) -> tuple[Expr, float]:
     if power < 0 and base.op is Op.DIV and base.operands[0].op is not Op.CONSTANT:
         return Expr(Op.DIV, base.operands[::-1]), -power
     return factor
+
+
+def _over(powers: Powers, divisor: dict[Expr, float]) -> Powers:
+    return _ordered({base: dict(powers).get(base, 0.0) - power for base, power in divisor.items()})
 
 
 def _is_plain(product: Product) -> bool:

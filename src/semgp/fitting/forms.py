@@ -40,6 +40,10 @@ class Form(NamedTuple):
             self.expression, lambda k: variable(k) if k < width else constant(values[k - width])
         )
 
+    @property
+    def no_bounds(self) -> Array:
+        return np.array([[-np.inf], [np.inf]]).repeat(len(self.names), axis=1)
+
     def curve(self, order: Sequence[int] | None = None) -> Curve:
         """The curve whose free constants are the parameters, in their own or the given order."""
         nodes, order = to_postfix(self.expression), order or range(len(self.names))

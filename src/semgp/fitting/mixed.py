@@ -46,11 +46,12 @@ class Mixed(NamedTuple):
 
 class MixedFitter:
     def __init__(self, form: Form, problem: Problem, groups: Array, bounds: Array) -> None:
-        """`groups` numbers them from 0."""
+        """`groups` numbers them from 0, for a table of which `problem` has the first rows."""
         rows, self._count = problem.rows, len(form.names)
         self._slopes = Slopes(form.expression, problem.inputs[:, :rows], self._count)
-        self._problem, self._groups, self._bounds = problem, groups, bounds
-        self._totals = csr_array((problem.weights, (groups, np.arange(rows))))
+        self._problem, self._groups, self._bounds = problem, groups[:rows], bounds
+        cells = problem.weights, (self._groups, np.arange(rows))
+        self._totals = csr_array(cells, shape=(groups.max() + 1, rows))
         self._freedom, self._floor = max(rows - self._count, 1), problem.floor
 
     def fit(self, starts: Array, shares: bool = True) -> Mixed:
@@ -62,10 +63,10 @@ class MixedFitter:
                 return Mixed(values[0], values, np.zeros(self._count))
             own = _FIRST_SCATTER / _strengths(grams)
             scatter = np.maximum(own, values.var(axis=0) * self._freedom / (squares + self._floor))
-            best = self._settled(Mixed(values.mean(axis=0), values, scatter))
+            best = self.settled(Mixed(values.mean(axis=0), values, scatter))
             for k in (best.scatter * _strengths(grams)).argsort().tolist() if shares else ():
                 if best.scatter[k]:
-                    best = min(self._settled(_sharing(best, k)), best, key=self.length)
+                    best = min(self.settled(_sharing(best, k)), best, key=self.length)
         return best
 
     def length(self, fit: Mixed) -> float:
@@ -84,7 +85,7 @@ class MixedFitter:
         reach = np.einsum("ji,ijk,ki->i", slopes, fit.inverses[self._groups], slopes)
         return outputs, reach * self._problem.weights
 
-    def _settled(self, fit: Mixed) -> Mixed:
+    def settled(self, fit: Mixed) -> Mixed:
         """Take damped Gauss-Newton steps, and after each estimate the scatter anew."""
         squares, grams, pulls = self._linearized(fit.values)
         damping, before = 1e-4, math.inf

@@ -118,6 +118,12 @@ def least_loss(form: Form, problem: Problem, starts: Array, bounds: Array) -> Ar
     if best is None or sample.loss(best) == math.inf:
         return None
 
+    if own:  # Its terms may have changed places, so they are put in the start's order.
+        bent = np.setdiff1d(range(len(best)), form.linear_parameters())
+        ordered, ranks = form.values.copy(), form.values[bent].argsort()
+        ordered[bent[ranks]] = np.sort(best[bent])
+        own.append(sample.polished(ordered.clip(*bounds), bounds))
+
     def oddness(values: Array) -> tuple[float, ...]:
         """A fast alias of a wave, or a phase of many turns, is more sensitive to its digits."""
         gaps = np.abs(values - form.values) / (np.abs(values) + np.abs(form.values) + 1e-300)

@@ -69,7 +69,7 @@ def group_starts(
     budget: Budget,
 ) -> list[Array]:
     """`starts[group, parameter]`, for groups too unlike to be reached from one fit to them all."""
-    rows = [np.flatnonzero(groups == code) for code in range(groups.max() + 1)]
+    rows = [np.flatnonzero(groups[: problem.rows] == code) for code in range(groups.max() + 1)]
     order, found = sorted(range(len(rows)), key=lambda code: -len(rows[code])), list[Array]()
     starts, curve = np.tile(pooled, (len(rows), 1)), form._replace(values=pooled).curve()
     for code in (code for code in order if len(rows[code]) > len(pooled)):

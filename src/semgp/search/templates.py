@@ -1,5 +1,6 @@
 """Templates: a fixed form with unknown functions in it, and the problem that each one poses."""
 
+import itertools
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
@@ -14,6 +15,7 @@ from semgp.fitting.forms import Form
 from semgp.fitting.measure import outputs_of
 from semgp.fitting.problem import Problem
 
+_ROWS_A_COEFFICIENT, _HIGHEST_DEGREE = 4, 8
 _WEAKEST_PULL = (
     1e-3  # Of the typical one. A row where a function hardly matters says nothing of it.
 )
@@ -46,6 +48,29 @@ class Template(NamedTuple):
             bodies[name] = Form(body, arity, ("",) * (arity + 1), np.full(arity + 1, np.nan))
         return bodies
 
+    def polynomial_bodies(self, bodies: Bodies, rows: Problem) -> Bodies:
+        """Open polynomials in each argument, scaled to its range under the present bodies."""
+        count = sum(self.arities.values())
+        degree = int(
+            np.clip(rows.rows / (_ROWS_A_COEFFICIENT * count), 2, _HIGHEST_DEGREE / count**0.5)
+        )
+        polynomials = {}
+        for place, (name, _) in enumerate(self.calls):
+            arguments = self._arguments(place, bodies, rows)[1:]
+            coefficients = map(variable, itertools.count(len(arguments)))
+            total = next(coefficients)
+            for k, values in enumerate(arguments):
+                middle, half = (values.max() + values.min()) / 2, np.ptp(values) / 2 or 1.0
+                x, part = apply(Op.DIV, apply(Op.SUB, variable(k), middle), half), None
+                for coefficient in itertools.islice(coefficients, degree):
+                    part = apply(
+                        Op.MUL, x, apply(Op.ADD, coefficient, part) if part else coefficient
+                    )
+                total = apply(Op.ADD, total, part or 0)
+            size = 1 + degree * len(arguments)
+            polynomials[name] = Form(total, len(arguments), ("",) * size, np.full(size, np.nan))
+        return polynomials
+
     def filled(self, bodies: Bodies) -> Form:
         """The whole formula. Its parameters are the named ones, and then each body's."""
         return self._filled(bodies, None)[0]
@@ -60,10 +85,7 @@ class Template(NamedTuple):
 
     def problem_of(self, place: int, bodies: Bodies, problem: Problem) -> Problem | None:
         """What one call should give, by a Gauss-Newton step. None if it has no effect."""
-        form, own, arguments = self._filled(bodies, place)
-        inputs = aligned_zeros(len(arguments) + 1, problem.inputs.shape[1])
-        for row, part in zip(inputs, [own, *arguments], strict=True):
-            row[:] = outputs_of(to_postfix(form._replace(expression=part).numeric), problem)
+        form, inputs = self._filled(bodies, place)[0], self._arguments(place, bodies, problem)
         slopes = Slopes(form.expression, problem.inputs[:, : problem.rows], len(form.names))
         outputs, (*_, pulls) = slopes(form.values)
         with np.errstate(all="ignore"):
@@ -73,9 +95,17 @@ class Template(NamedTuple):
         rows = np.flatnonzero(has_say & (np.abs(goals) < 1e100) & (weights > 0) & (weights < 1e200))
         if len(rows) < 2 or not np.abs(inputs).max() < 1e100:
             return None
-        sizes = np.ones(len(arguments), np.int64)
+        sizes = np.ones(len(inputs) - 1, np.int64)
         whole = Problem.of(inputs[1:], np.nan_to_num(goals), problem.weights, sizes).subset(rows)
         return whole.with_labels(goals[rows], weights[rows])
+
+    def _arguments(self, place: int, bodies: Bodies, problem: Problem) -> Array:
+        """A call's values, and then those of its arguments."""
+        form, own, arguments = self._filled(bodies, place)
+        values = aligned_zeros(len(arguments) + 1, problem.inputs.shape[1])
+        for row, part in zip(values, [own, *arguments], strict=True):
+            row[:] = outputs_of(to_postfix(form._replace(expression=part).numeric), problem)
+        return values
 
     def _filled(self, bodies: Bodies, probed: int | None) -> tuple[Form, Expr, list[Expr]]:
         """With a last parameter added to the `probed` call; and that call, and its arguments."""

@@ -29,6 +29,11 @@ class Evidence(NamedTuple):
     leniency: float = 1.0
     """By how much the price of structure is divided."""
 
+    def about(self, problem: Problem) -> Evidence:
+        """For another problem that is made from some of these rows."""
+        observations = self.observations * problem.rows / self.problem.rows
+        return Evidence(problem, observations, np.zeros(problem.rows, bool))
+
     def head(self, rows: int) -> Evidence:
         return self if rows >= self.problem.rows else self.subset(np.arange(rows))
 

@@ -5,7 +5,6 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from semgp.compiled.memory import Array
 from semgp.expr.graph import tree_size
 from semgp.expr.numbers import to_digits
 from semgp.fitting.curves import Curvature
@@ -59,10 +58,6 @@ def grouped_member(form: Form, fit: Mixed, fitter: MixedFitter, evidence: Eviden
         freedom=float(freedom),
         mixed=fit,
     )
-
-
-def no_bounds(form: Form) -> Array:
-    return np.array([[-math.inf], [math.inf]]).repeat(len(form.names), axis=1)
 
 
 def _to_digits(fit: Mixed, digits: int) -> Mixed:

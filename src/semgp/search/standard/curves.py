@@ -3,15 +3,16 @@
 import functools
 import itertools
 import math
+import re
 from collections.abc import Iterator
 
 import numpy as np
 
 from semgp.compiled.memory import Array
-from semgp.expr.graph import constant
 from semgp.expr.operators import Op
 from semgp.expr.parse import parse
 from semgp.fitting.curves import Curve
+from semgp.fitting.forms import Form
 from semgp.fitting.least_squares import FROM_AFAR, Stopping
 from semgp.fitting.problem import Problem
 from semgp.search.standard.components import peak, strongest_frequency, wave, with_components
@@ -62,7 +63,7 @@ _REFINED_STARTS = 2
 
 def named_curves(rule: Rule) -> Iterator[Curve]:
     """Every form, fitted to the columns along which the target is smoothest."""
-    for column in _smoothest_columns(rule.problem):
+    for column in smoothest_columns(rule.problem):
         starts = _starts(rule.problem, column)
         curves = {name: _started(text, column, starts, rule) for name, text in FORMS.items()}
         yield from curves.values()
@@ -88,12 +89,9 @@ def _started(text: str, column: int, starts: dict[str, Array], rule: Rule) -> Cu
 @functools.cache
 def _template(text: str) -> tuple[Curve, list[str]]:
     """A form with its parameters as free constants, the linear ones first, and their letters."""
-    nodes = Curve.of(parse(text, ["x", *_LETTERS])).nodes
-    places = np.flatnonzero((nodes["op"] == Op.VARIABLE.value) & (nodes["left"] > 0))
-    places = places[nodes["left"][places].argsort(kind="stable")]
-    letters = [_LETTERS[k - 1] for k in nodes["left"][places]]
-    nodes[places] = Curve.of(constant(0)).nodes
-    return Curve.with_parameters(nodes, places.tolist(), letters), list(dict.fromkeys(letters))
+    letters = [letter for letter in _LETTERS if re.search(rf"\b{letter}\b", text)]
+    form = Form(parse(text, ["x", *letters]), 1, tuple(letters), np.zeros(len(letters)))
+    return form.curve(), letters
 
 
 def _starts(problem: Problem, column: int) -> dict[str, Array]:
@@ -122,7 +120,7 @@ def _starts(problem: Problem, column: int) -> dict[str, Array]:
     )
 
 
-def _smoothest_columns(problem: Problem) -> list[int]:
+def smoothest_columns(problem: Problem) -> list[int]:
     """By how little the target's rank changes between rows that are neighbours in the column."""
     inputs, ranks = problem.inputs[:, : problem.rows], problem.target.argsort().argsort()
     order = inputs.argsort(axis=1, kind="stable")

@@ -80,6 +80,7 @@ def _restart(
     home: Island, sample: Problem, rng: np.random.Generator, work: float, max_size: int
 ) -> list[Array]:
     strategy = law_strategy(home.strategy.operators, home.strategy.pricing, rng)
+    strategy = strategy._replace(functions=home.strategy.functions)
     sign = 1.0 if np.median(sample.target) > 0 else -1.0
     transform = _pick_transform(sample, sign, strategy.operators, rng)
     problem = _transformed(sample, sign, transform) if transform else sample

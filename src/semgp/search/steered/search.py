@@ -16,6 +16,7 @@ import numpy as np
 from semgp.compiled.team import Team
 from semgp.expr.graph import Expr
 from semgp.expr.operators import Op
+from semgp.expr.parse import Function
 from semgp.fitting.convert import to_expression, to_formula
 from semgp.fitting.least_squares import FROM_AFAR
 from semgp.search.budget import Budget
@@ -26,6 +27,7 @@ from semgp.search.steered import schedule
 from semgp.search.steered.island import Island, ScratchPool
 from semgp.search.steered.kernels.archive import Archive
 from semgp.search.steered.kernels.pricing import Pricing
+from semgp.search.steered.kernels.strategy import Functions
 from semgp.search.steered.restarts import restart_for
 from semgp.search.steered.schedule import Activity, Allotment
 from semgp.search.steered.strategies import bits_of, trend_strategy
@@ -48,6 +50,10 @@ class SteeredSettings(NamedTuple):
     noise_may_grow: bool = False
     share_without_a_law: float = 1.0
     """Of the work, after which it stops unless a short formula explains nearly everything."""
+    functions: Sequence[Function] = ()
+    """The user's own."""
+    hints: Sequence[Expr] = ()
+    """Further standard forms."""
 
 
 class SteeredSearch:
@@ -70,10 +76,12 @@ class SteeredSearch:
         self._first_noise = self.noise = first_noise(problem)
         self._weighted = self.noise.weigh(self._evidence)
         self._standard = self._standard_forms() if settings.serves_the_rule else []
+        self._standard += settings.hints
 
         observations = evidence.observations * evidence.leniency
         pricing = Pricing.of(problem, observations if settings.serves_the_rule else None)
         strategy = trend_strategy(bits_of(settings.operators), pricing)
+        strategy = strategy._replace(functions=Functions.of(settings.functions))
         sample = self._weighted.head(self.allotment.scouted_rows)
         scratch = ScratchPool(settings.max_size, *problem.inputs.shape)
         self.scout = Island.of(sample, self.box, strategy, settings.max_size, scratch)
@@ -159,7 +167,7 @@ class SteeredSearch:
         sample, settings = self._evidence.head(SAMPLE_ROWS), self.settings
         noises = [self.noise, *(relative_noise(sample.problem) if settings.noise_may_grow else [])]
         rules = [noise.rule(sample, self.box) for noise in noises]
-        limits = settings.operators, settings.max_size
+        limits = settings.operators, settings.max_size, settings.functions
         return [
             x for each in self._team.map(lambda r: standard_forms(r, *limits), rules) for x in each
         ]

@@ -12,7 +12,7 @@ import numpy as np
 from semgp.compiled.algebra import TILE
 from semgp.compiled.jit import compiled
 from semgp.compiled.lanes import Lanes
-from semgp.compiled.memory import LANES, Array, address, aligned_zeros
+from semgp.compiled.memory import LANES, Array, address, aligned_zeros, on_stack
 from semgp.compiled.streams import below, normal, uniform
 from semgp.compiled.vectorize import Sum, steps, vectorized
 from semgp.expr.calculus import is_bounded
@@ -20,6 +20,7 @@ from semgp.expr.evaluate import Operand, evaluate_block, write_out
 from semgp.expr.graph import NODE
 from semgp.expr.operators import Op
 from semgp.fitting.formula import (
+    MAX_NODES,
     allows,
     copy_tree,
     size_of,
@@ -29,11 +30,11 @@ from semgp.fitting.formula import (
     write_constant,
 )
 from semgp.search.steered.kernels.archive import Archive
-from semgp.search.steered.kernels.strategy import Strategy
+from semgp.search.steered.kernels.strategy import MAX_FRAGMENT_NODES, Strategy
 
-MAX_FRAGMENT_NODES = 16
 _MAX_PART_NODES = 7
 _SAMPLE_ROWS = 32
+_CALL_SHARE = 0.3  # Of new fragments, if the user has functions.
 
 FRAGMENT = np.dtype(
     [("length", np.int64)] + [(name, np.float64) for name in ("size", "mean", "spread", "merit")]
@@ -218,10 +219,48 @@ def _invent(
             _lift(trial, root, stream)
         root = write(nodes, root + 1, op, first, root)
         wraps = uniform(stream) < (0.85 if op == Op.ADD else 0.3)
+    if len(strategy.functions.lengths) and uniform(stream) < _CALL_SHARE:
+        return _call(trial, root, pool, archive, strategy, stream)
     if not wraps or len(strategy.wrappers) == 0:
         return root
     seen = profile(trial, root, stream)
     return wrap(nodes, root, seen, strategy, stream) if seen.spread > 0 else root
+
+
+@compiled
+def _call(
+    trial: PartBuffers, root: int, pool: Pool, archive: Archive, strategy: Strategy, stream: Array
+) -> int:
+    """Write out one of the user's functions, with the part as its first argument."""
+    nodes, functions, seen = trial.nodes, strategy.functions, profile(trial, root, stream)
+    which, places = (
+        below(stream, len(functions.lengths)),
+        on_stack(2 * MAX_FRAGMENT_NODES, np.int64),
+    )
+    if seen.spread > 0 and uniform(stream) >= strategy.bare:
+        rate = math.exp(normal(stream)) / seen.spread
+        transform(nodes[root], rate, -rate * seen.typical * (uniform(stream) < 0.3))
+    arguments = places[MAX_FRAGMENT_NODES:]
+    arguments[0] = root
+    for k in range(1, functions.arities[which]):
+        if uniform(stream) < 0.5:
+            root = write_constant(nodes, root + 1, math.exp(normal(stream)))
+        else:
+            root = _variable_or_element(trial, root + 1, pool, archive, stream)
+        arguments[k] = root
+    for k in range(functions.lengths[which]):
+        node = functions.nodes[which, k]
+        if node.op == Op.VARIABLE:
+            places[k] = arguments[node.left]
+        elif node.op == Op.CONSTANT:
+            places[k] = root = write_constant(nodes, root + 1, node.shift)
+        else:
+            places[k] = root = write(
+                nodes, root + 1, node.op, places[node.left], places[node.right]
+            )
+    # Copying gives each use of an argument its own nodes.
+    last = places[functions.lengths[which] - 1]
+    return copy_tree(nodes, copy_tree(nodes, last, nodes, MAX_NODES), nodes, 0)
 
 
 @compiled

@@ -1,9 +1,32 @@
 """The settings under which the kernels explore an island."""
 
-from typing import NamedTuple
+from collections.abc import Sequence
+from typing import NamedTuple, Self
+
+import numpy as np
 
 from semgp.compiled.memory import Array
+from semgp.expr.graph import NODE, to_postfix, tree_size
+from semgp.expr.parse import Function
 from semgp.search.steered.kernels.pricing import Pricing
+
+MAX_FRAGMENT_NODES = 16
+
+
+class Functions(NamedTuple):
+    """Those of the user's functions that are short enough for a fragment, as postfix trees."""
+
+    nodes: Array
+    lengths: Array
+    arities: Array
+
+    @classmethod
+    def of(cls, functions: Sequence[Function]) -> Self:
+        short = [x for x in functions if tree_size(x.body) <= MAX_FRAGMENT_NODES]
+        nodes, lengths = np.zeros((len(short), MAX_FRAGMENT_NODES), NODE), np.zeros(len(short), int)
+        for k, tree in enumerate(to_postfix(x.body) for x in short):
+            nodes[k, : len(tree)], lengths[k] = tree, len(tree)
+        return cls(nodes, lengths, np.array([x.arity for x in short], int))
 
 
 class Strategy(NamedTuple):
@@ -24,3 +47,4 @@ class Strategy(NamedTuple):
     """The first of the rows on which moves are steered."""
     focus: int = 0
     """The largest size of parent."""
+    functions: Functions = Functions.of(())

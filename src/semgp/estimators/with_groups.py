@@ -1,0 +1,170 @@
+"""Finding one law for many groups, each with constants of its own.
+
+Forms come from searches on several views of the rows. Each is then fitted to all the groups.
+"""
+
+import math
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from semgp.compiled.memory import Array
+from semgp.estimators.free import FreeFound, find_free
+from semgp.estimators.run import Run
+from semgp.expr.graph import Expr, apply, tree_size
+from semgp.expr.operators import Op
+from semgp.expr.simplify import simplify
+from semgp.fitting.curves import Curve
+from semgp.fitting.forms import Form
+from semgp.fitting.measure import is_admissible
+from semgp.fitting.mixed import Mixed, MixedFitter
+from semgp.fitting.problem import Problem
+from semgp.search.given import group_starts
+from semgp.search.standard.forms import SAMPLE_ROWS, standard_forms
+from semgp.search.steered.search import SteeredSettings
+from semgp.select.choice import Choice
+from semgp.select.evidence import Evidence
+from semgp.select.fronts import front_through, pareto_front
+from semgp.select.grouped import grouped_length, grouped_member
+from semgp.select.member import Member
+from semgp.select.rule import Rule
+from semgp.select.units import Units
+
+_VIEW_SHARE = 0.2  # Of a single free search's work, for each view.
+_JUDGED_ROWS = 4096
+_FORMS_A_VIEW, _MOST_CONSTANTS = 12, 8
+_FINALISTS = 8
+_NUDGE = 1 + 1e-7  # A factor of exactly 1 would not be fitted.
+
+
+class _Candidate(NamedTuple):
+    form: Form
+    is_standard: bool = False
+    needs_starts: bool = False
+    """Whether it is the law of one group, whose constants may be far from the others'."""
+
+
+class _Judged(NamedTuple):
+    candidate: _Candidate
+    fit: Mixed
+    length: float
+    form_price: float
+    size: int
+
+
+def find_per_group(
+    pooled: Callable[[Run], FreeFound],
+    settings: SteeredSettings,
+    evidence: Evidence,
+    groups: Array,
+    run: Run,
+    units: Units | None,
+    has_template: bool,
+) -> FreeFound:
+    """`pooled` searches all the rows as one. A template's forms come from that alone."""
+    views = [] if has_template else list(_views(evidence.problem, groups))
+    found = pooled(run.part(0, len(views) + 1))
+    candidates = [_Candidate(x.form, x.is_standard) for x in found.choice.front if x.form]
+    for place, view in enumerate(views, 1):
+        candidates += _candidates(view, settings, evidence, run.part(place, len(views) + 1))
+    judge = _GroupJudge(evidence, groups, run, units)
+    distinct = {x.form.expression: x for x in sorted(candidates, key=lambda x: x[1:])}
+    short = [x for x in distinct.values() if len(x.form.names) <= _MOST_CONSTANTS or has_template]
+    rough = [x for x in map(judge.judged, short) if x.size <= settings.max_size]
+    rough.sort(key=lambda x: x.length)
+    shown = pareto_front({x.size: x for x in reversed(rough)}.values(), lambda x: x.fit.loss)
+    shown = [x for x in shown if x.size < rough[0].size and x.length < math.inf]
+    finalists = [x for k, x in enumerate(rough) if k < _FINALISTS or x.candidate.needs_starts]
+    judged = [
+        judge.judged(x.candidate, x.fit, thorough=x is rough[0]) for x in [*finalists, *shown]
+    ]
+    if not (judged := [x for x in judged if x.length < math.inf]):
+        return found
+    best = min(judged, key=lambda x: x.length)
+    by_size = {x.size: x for x in sorted(judged, key=lambda x: -x.length)}
+    chosen, *others = map(judge.member, [best, *(x for x in by_size.values() if x is not best)])
+    return found._replace(choice=Choice(chosen, front_through(chosen, others, lambda x: x.loss)))
+
+
+class _View(NamedTuple):
+    problem: Problem
+    restore: Callable[[Expr], Expr]
+    is_one_group: bool = False
+
+
+def _views(problem: Problem, groups: Array) -> Iterator[_View]:
+    """The rows less their group's mean, over its size, and those of the two largest groups."""
+    weights, target = problem.weights, problem.target
+    totals = np.bincount(groups, weights).clip(1e-300)
+    means, squares = (np.bincount(groups, weights * x) / totals for x in (target, target**2))
+    sizes = np.sqrt(squares).clip(1e-100)
+    level, size = problem.mean(means[groups]) or 1e-9, problem.mean(sizes[groups]) * _NUDGE
+    yield _View(
+        problem.with_labels(target - means[groups], weights), lambda x: apply(Op.ADD, x, level)
+    )
+    scaled = problem.with_labels(target / sizes[groups], weights * sizes[groups] ** 2)
+    yield _View(scaled, lambda x: apply(Op.MUL, size, x))
+    for code in (-np.bincount(groups)).argsort(kind="stable")[:2]:
+        yield _View(problem.subset(np.flatnonzero(groups == code)), lambda x: x, True)
+
+
+def _candidates(
+    view: _View, settings: SteeredSettings, evidence: Evidence, run: Run
+) -> Iterator[_Candidate]:
+    """The search's front, and more standard forms than one group's rows could choose among."""
+    settings = settings._replace(work=settings.work * _VIEW_SHARE, noise_may_grow=False)
+    rows, width = evidence.about(view.problem), len(view.problem.inputs)
+    chosen, front = find_free(settings, rows, (), run).choice
+    sample = rows.head(SAMPLE_ROWS)
+    rule = Rule.of(sample.problem, evidence.problem.box, sample.observations)
+    limits = settings.operators, settings.max_size, settings.functions, _FORMS_A_VIEW
+
+    def form_of(expression: Expr) -> Form:
+        return Form.of(Curve.of(simplify(view.restore(expression), settings.operators)), width)
+
+    yield from (_Candidate(form_of(x), True) for x in standard_forms(rule, *limits))
+    for member in front:
+        is_law = view.is_one_group and member is chosen
+        yield _Candidate(form_of(member.expression), member.is_standard, is_law)
+
+
+class _GroupJudge:
+    def __init__(self, evidence: Evidence, groups: Array, run: Run, units: Units | None) -> None:
+        sample = evidence.head(_JUDGED_ROWS)
+        self._rule = Rule.of(sample.problem, evidence.problem.box, sample.observations)
+        self._evidence, self._groups, self._run, self._units = evidence, groups, run, units
+
+    def judged(
+        self, candidate: _Candidate, start: Mixed | None = None, thorough: bool = False
+    ) -> _Judged:
+        """Without a `start`, only roughly: no parameter is tried as shared."""
+        form, surcharge, rule = candidate.form, 0.0, self._rule
+        if self._units:
+            form, surcharge = self._units.made_sound(form)
+        fitter = self._fitter(form, rule.problem)
+        starts = [form.values] if start is None else [form.values, start.values]
+        if start is not None and (thorough or candidate.needs_starts) and form.names:
+            rng, place = np.random.default_rng(self._run.seed), (rule.problem, self._groups)
+            open_form = form._replace(values=form.values * np.nan)
+            starts += group_starts(
+                open_form, *place, form.no_bounds, form.values, rng, self._run.budget
+            )
+        fit = min((fitter.fit(x, shares=start is not None) for x in starts), key=fitter.length)
+        length, price = grouped_length(form, fit, rule, candidate.is_standard)
+        typical = form._replace(values=fit.typical)
+        if not is_admissible(typical.curve().nodes, rule.box, rule.problem):
+            length = math.inf
+        size = tree_size(typical.numeric, rule.problem.leaf_sizes.tolist())
+        return _Judged(candidate._replace(form=form), fit, length + surcharge, price, size)
+
+    def member(self, judged: _Judged) -> Member:
+        """Fitted to all the rows."""
+        form, fit, problem = judged.candidate.form, judged.fit, self._evidence.problem
+        fitter = self._fitter(form, problem)
+        fit = fitter.settled(fit) if problem.rows > _JUDGED_ROWS else fit
+        member = grouped_member(form, fit, fitter, self._evidence)
+        return member._replace(length=judged.length, form_price=judged.form_price)
+
+    def _fitter(self, form: Form, problem: Problem) -> MixedFitter:
+        return MixedFitter(form, problem, self._groups, form.no_bounds)
