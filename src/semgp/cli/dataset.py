@@ -1,6 +1,6 @@
 """From a file and the command's options to rows and a task."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -39,6 +39,8 @@ class Choice(NamedTuple):
     categorical: list[str] | None = None
     roles: Roles = Roles()
     positive: str | None = None
+    inputs: Collection[str] = ()
+    """Names that a formula uses, of which none is the default target."""
 
 
 class Dataset(NamedTuple):
@@ -63,15 +65,18 @@ def load_dataset(path: Path, choice: Choice, reading: Reading) -> Dataset:
         names_in(texts, sheet.names) for texts in (choice.features, choice.drop, choice.categorical)
     )
     roles = choice.roles
-    target = choice.target or _default_target(sheet, {*features, *drop, *roles.named.values()})
+    taken = {*features, *drop, *roles.named.values(), *choice.inputs}
+    target = choice.target or _default_target(sheet, taken)
     roles.check(sheet, target, features, drop)
-    if features and roles.exposure and roles.exposure not in features:
-        features.append(roles.exposure)
+    features += [
+        x for x in (roles.exposure, roles.per_group) if features and x and x not in features
+    ]
+    categorical += [roles.per_group] if roles.per_group else []
     has_classes, drop = choice.task == "classification", [*drop, *roles.non_inputs]
     X, y = inputs_and_target(sheet, path, target, features, drop, categorical, has_classes)
     has_target = y.notna()
     notes = [*sheet.notes, *notes_on_missing_targets(has_target, target), *_notes_on_numbering(X)]
-    if not (roles.groups or roles.order_by):
+    if not (roles.groups or roles.order_by or roles.per_group or choice.inputs):
         notes += notes_on_subjects(X.join(sheet.cells[[x for x in sheet.names if x in drop]]))
     rows = roles.sample(sheet, X[has_target], y[has_target], notes)
     if choice.task != "regression" and _holds_codes(rows.y, sheet):

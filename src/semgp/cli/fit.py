@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 import typer
 
-from semgp.cli import options
+from semgp.cli import knowledge, options
 from semgp.files import write_atomically
 from semgp.tables.options import Reading
 
@@ -43,6 +43,15 @@ def fit(
         str | None,
         typer.Option(metavar="LABEL", help="The event for AUC and lift; by default the rarest."),
     ] = None,
+    formula: knowledge.Formula = None,
+    starts: knowledge.Starts = None,
+    bounds: knowledge.Bounds = None,
+    template: knowledge.Template = None,
+    sigma: knowledge.Sigma = None,
+    per_group: knowledge.PerGroup = None,
+    units: knowledge.Units = None,
+    target_units: knowledge.TargetUnits = None,
+    functions: knowledge.Functions = None,
     seconds: options.Seconds = None,
     seed: options.Seed = 0,
     jobs: options.Jobs = -1,
@@ -68,18 +77,33 @@ def fit(
     from semgp.cli import fitting
     from semgp.cli.dataset import Choice, load_dataset, load_test_rows
     from semgp.cli.roles import Roles
-    from semgp.cli.settings import estimator_for, implied_task
+    from semgp.cli.settings import estimator_for, formula_and_search, implied_task
 
     settings: dict[str, Any] = {"random_state": seed, "n_jobs": jobs, "max_time": seconds}
     settings |= {"checkpoint": checkpoint} | options.parse_assignments(assignments)
     settings |= {"exposure": exposure} if exposure else {}
-    exposure = settings["exposure"] if isinstance(settings.get("exposure"), str) else None
-    roles, task = Roles(exposure, weights, groups, order_by), task or implied_task(settings)
-    choice = Choice(target, task, features, drop, categorical, roles, positive)
+    known = knowledge.Knowledge(
+        formula, starts, bounds, template, per_group, units, target_units, functions
+    )
+    settings |= known.settings()
+    exposure, per_group = (
+        x if isinstance(x := settings.get(name), str) else None
+        for name in ("exposure", "per_group")
+    )
+    roles = Roles(exposure, weights, groups, order_by, sigma, per_group)
+    task = task or ("regression" if formula or sigma else implied_task(settings))
+    choice = Choice(
+        target or known.target, task, features, drop, categorical, roles, positive, known.words
+    )
     dataset = load_dataset(data, choice, reading)
-    estimator = estimator_for(dataset, method, settings)
     test_rows = load_test_rows(test, dataset, roles, reading) if test else None
-    result = fitting.fit_dataset(estimator, dataset, test_rows, output)
+    if formula:
+        pair = formula_and_search(formula, dataset, method, settings)
+        result = fitting.fit_beside_search(*pair, dataset, test_rows, output)
+    else:
+        result = fitting.fit_dataset(
+            estimator_for(dataset, method, settings), dataset, test_rows, output
+        )
     try:
         if output:
             result.model.save(output)

@@ -20,6 +20,7 @@ from semgp.files import is_stream
 from semgp.model.model import Model
 from semgp.report import terminal
 from semgp.report.assessment import NO_ASSESSMENT, Assessment, assess, assess_model, confusion
+from semgp.report.comparison import Comparison, compare
 from semgp.report.metrics import Metrics, outputs_of
 from semgp.report.sample import Sample
 
@@ -33,6 +34,7 @@ class Result(NamedTuple):
     training: dict[str, float]
     assessment: Assessment | None
     history: pd.DataFrame
+    comparison: Comparison | None = None
 
 
 def fit_dataset(
@@ -52,6 +54,23 @@ def fit_dataset(
     estimator.max_time = seconds and seconds * (1 - _MODEL_SHARE_OF_TIME)
     with _kept_safe(model, output):
         return _scored(model, estimator, data, test)
+
+
+def fit_beside_search(
+    own: FormulaEstimator,
+    search: FormulaEstimator,
+    data: Dataset,
+    test: Sample | None,
+    output: Path | None,
+) -> Result:
+    """Fit and score the user's formula, then weigh it against what a search finds."""
+    result, rows = fit_dataset(own, data, test, output), data.rows
+    if own.interrupted_:
+        return result
+    search.verbose = own.verbose
+    with _kept_safe(result.model, output), warnings.catch_warnings(action="ignore"):
+        found = search.fit(rows.X, rows.y, **rows.fit_arguments(search)).model_
+        return result._replace(comparison=compare(result.model, found, rows, own.per_group))
 
 
 @contextlib.contextmanager
@@ -86,13 +105,14 @@ def _scored(
 
 
 def as_text(result: Result) -> str:
-    model, data, training, assessment, _ = result
+    model, data, training, assessment, _, comparison = result
     weights = data.rows.weights
     weighting = [] if weights is None else [f"Every score is weighted by {weights.name!r}."]
     kind = f"classification into {len(model.classes)} classes" if model.classes else data.task
     parts = [
         "\n".join([f"Task: {kind}, of {model.target!r}.", *weighting, *data.notes]),
         terminal.formula_lines(model),
+        *(["\n".join(comparison.lines)] if comparison else []),
         f"This model, on the {len(data.rows.y):,} rows it was fitted to:\n"
         + terminal.score_table({"formula": training}),
     ]
@@ -110,12 +130,12 @@ def as_text(result: Result) -> str:
 def as_page(result: Result) -> str:
     from semgp.report.page import report_page
 
-    model, data, training, assessment, history = result
+    model, data, training, assessment, history, comparison = result
     return report_page(model, data.rows, history, training, assessment, data.notes)
 
 
 def as_json(result: Result) -> str:
-    model, data, training, assessment, _ = result
+    model, data, training, assessment, _, comparison = result
     counts = confusion(assessment) if assessment and model.classes else None
     summary = {
         "task": data.task,
@@ -123,6 +143,10 @@ def as_json(result: Result) -> str:
         "classes": model.classes,
         "positive": data.event,
         "formula": str(model),
+        "parameters": model.parameters.to_dict("index"),
+        "remarks": model.estimates.remarks if model.estimates else [],
+        "chi_squared": model.scores.get("chi_squared"),
+        "search": comparison and {"formula": str(comparison.found), "nats": comparison.nats},
         "link": model.link,
         "size": model.size,
         "graph_size": model.graph_size,

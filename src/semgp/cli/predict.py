@@ -1,5 +1,10 @@
 """semgp predict"""
 
+import functools
+from typing import Annotated
+
+import typer
+
 from semgp.cli import options
 from semgp.tables.options import Reading
 
@@ -11,6 +16,12 @@ def predict(
     output: options.CsvOutput = None,
     keep: options.Kept = None,
     size: options.Size = None,
+    interval: Annotated[
+        float | None,
+        typer.Option(
+            metavar="LEVEL", help="Add the ends, low and high, of an interval such as 0.95."
+        ),
+    ] = None,
     *,
     reading: Reading,
 ) -> None:
@@ -21,6 +32,5 @@ def predict(
     options.check_output(output, model, data, holds_table=True)
     from semgp.cli.predicting import applied, predictions
 
-    options.deliver(
-        applied(predictions, options.load_model(model, size), data, reading, keep), output
-    )
+    work = functools.partial(predictions, level=interval)
+    options.deliver(applied(work, options.load_model(model, size), data, reading, keep), output)

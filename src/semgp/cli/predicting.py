@@ -1,5 +1,6 @@
 """The work behind `semgp predict` and `semgp explain`."""
 
+import warnings
 from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
@@ -21,8 +22,12 @@ from semgp.tables.spelling import tidy_name
 from semgp.tables.write import to_csv
 
 
-def predictions(model: Model, X: Any) -> pd.DataFrame:
-    """The prediction, and the chance of each class."""
+def predictions(model: Model, X: Any, level: float | None = None) -> pd.DataFrame:
+    """The prediction, and the chance of each class or the ends of an interval."""
+    if level is not None:
+        with warnings.catch_warnings(action="ignore"):  # `predict` says it all.
+            low, high = model.predict_interval(X, level)
+        return predictions(model, X).assign(low=low, high=high)
     if not model.classes:
         return pd.DataFrame({"prediction": model.predict(X)})
     scores = model.decision_function(X)

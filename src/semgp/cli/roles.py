@@ -24,6 +24,8 @@ class Roles(NamedTuple):
     weights: str | None = None
     groups: str | None = None
     order_by: str | None = None
+    sigma: str | None = None
+    per_group: str | None = None
 
     @property
     def named(self) -> dict[str, str]:
@@ -32,19 +34,21 @@ class Roles(NamedTuple):
 
     @property
     def non_inputs(self) -> list[str]:
-        return [name for name in (self.weights, self.groups) if name]
+        return [name for name in (self.weights, self.groups, self.sigma) if name]
 
     def check(self, sheet: Sheet, target: str, features: list[str], drop: list[str]) -> None:
         check_known("column", self.named.values(), sheet.names)
         if self.groups and self.order_by:
             raise InputError("give --groups or --order-by, not both: rows are held out in one way")
+        inputs = *features, self.exposure, self.per_group
         for option, name in self.named.items():
             if name == target:
                 raise InputError(f"{option} cannot name the target, {name!r}")
-            if option in ("--weights", "--groups") and name in (*features, self.exposure):
+            if option in ("--weights", "--groups", "--sigma") and name in inputs:
                 raise InputError(f"{option} makes {name!r} no input, so nothing else may use it")
-        if self.exposure in drop:
-            raise InputError(f"the exposure {self.exposure!r} is an input, and cannot be dropped")
+        for role, column in (("exposure", self.exposure), ("group", self.per_group)):
+            if column in drop:
+                raise InputError(f"the {role} {column!r} is an input, and cannot be dropped")
 
     def sample(self, sheet: Sheet, X: pd.DataFrame, y: pd.Series, notes: list[str]) -> Sample:
         """The rows with their weights and groups, in time order, without those of weight 0."""
@@ -62,7 +66,10 @@ class Roles(NamedTuple):
             times = _complete(sheet.typed([self.order_by]), y, "--order-by")
             if times.dtype.kind not in "iufMm":
                 raise InputError(f"--order-by needs numbers or dates in {self.order_by!r}")
-        sample = Sample(X, y, weights, groups, times)
+        sigma = _complete(sheet.typed([self.sigma]), y, "--sigma") if self.sigma else None
+        if sigma is not None and sigma.dtype.kind not in "iuf":
+            raise InputError(f"--sigma needs numbers in {self.sigma!r}")
+        sample = Sample(X, y, weights, groups, times, sigma)
         if count := np.sum(sample.weight_array == 0):
             notes.append(f"{count:,} row(s) with a weight of 0 were set aside.")
             sample = sample.take(sample.weight_array > 0)

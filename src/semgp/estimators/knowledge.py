@@ -1,5 +1,6 @@
 """What the user already knows, from text to forms and units on the search's features."""
 
+import re
 from collections.abc import Mapping, Sequence
 from difflib import get_close_matches
 from typing import Any
@@ -49,7 +50,7 @@ def read_template(
         calls.append(Call(name, tuple(arguments)))
         return variable(len(columns) + len(names) + len(calls) - 1)
 
-    body = text.partition("=")[2] if text.count("=") == 1 and "`" not in text else text
+    body = re.sub(r"^\s*(`[^`]+`|\w+)\s*=", "", text)  # The target may be named first.
     expression = parse(body, columns, functions, parameter, unknown if has_unknowns else None)
     if tree_size(expression) > MAX_SIZE or len(names) > MAX_PARAMETERS:
         raise InputError(f"a {noun} may have {MAX_SIZE} nodes and {MAX_PARAMETERS} parameters")
@@ -106,7 +107,8 @@ def units_of(given: Mapping[Any, str] | None, target: str | None, data: Training
     if not given and target is None:
         return None
     given = dict(given or {})
-    target = given.pop(data.target_name, target)
+    if all(column.name != data.target_name for column in data.columns):
+        target = given.pop(data.target_name, target)
     if target is None:
         raise InputError("units need the target's too, as target_units; a pure number has '1'")
     texts = {k: "day" for k, column in enumerate(data.columns) if column.is_time}

@@ -17,17 +17,22 @@ from semgp.expr.operators import Op
 from semgp.expr.simplify import simplify
 from semgp.fitting.curves import Curve
 from semgp.fitting.forms import Form
-from semgp.fitting.measure import is_admissible
+from semgp.fitting.least_squares import FROM_AFAR
+from semgp.fitting.measure import is_defined, outputs_of
 from semgp.fitting.mixed import Mixed, MixedFitter
 from semgp.fitting.problem import Problem
+from semgp.fitting.solution import Residuals
 from semgp.search.given import group_starts
 from semgp.search.standard.forms import SAMPLE_ROWS, standard_forms
 from semgp.search.steered.search import SteeredSettings
 from semgp.select.choice import Choice
+from semgp.select.dependence import neighbour_correlation
 from semgp.select.evidence import Evidence
 from semgp.select.fronts import front_through, pareto_front
 from semgp.select.grouped import grouped_length, grouped_member
 from semgp.select.member import Member
+from semgp.select.prices import straying_price
+from semgp.select.reach import Probes
 from semgp.select.rule import Rule
 from semgp.select.units import Units
 
@@ -35,6 +40,7 @@ _VIEW_SHARE = 0.2  # Of a single free search's work, for each view.
 _JUDGED_ROWS = 4096
 _FORMS_A_VIEW, _MOST_CONSTANTS = 12, 8
 _FINALISTS = 8
+_FEWEST_OBSERVATIONS = 30  # Enough for a law that fits far better to win all the same.
 _NUDGE = 1 + 1e-7  # A factor of exactly 1 would not be fitted.
 
 
@@ -81,6 +87,7 @@ def find_per_group(
     ]
     if not (judged := [x for x in judged if x.length < math.inf]):
         return found
+    judged = judge.discounted(judged)
     best = min(judged, key=lambda x: x.length)
     by_size = {x.size: x for x in sorted(judged, key=lambda x: -x.length)}
     chosen, *others = map(judge.member, [best, *(x for x in by_size.values() if x is not best)])
@@ -116,12 +123,17 @@ def _candidates(
     settings = settings._replace(work=settings.work * _VIEW_SHARE, noise_may_grow=False)
     rows, width = evidence.about(view.problem), len(view.problem.inputs)
     chosen, front = find_free(settings, rows, (), run).choice
-    sample = rows.head(SAMPLE_ROWS)
+    sample, whole = rows.head(SAMPLE_ROWS), evidence.problem.head(SAMPLE_ROWS)
     rule = Rule.of(sample.problem, evidence.problem.box, sample.observations)
     limits = settings.operators, settings.max_size, settings.functions, _FORMS_A_VIEW
 
     def form_of(expression: Expr) -> Form:
-        return Form.of(Curve.of(simplify(view.restore(expression), settings.operators)), width)
+        """With the view's scale or level as a constant, unless its own can take that in."""
+        form = Form.of(Curve.of(simplify(view.restore(expression), settings.operators)), width)
+        if not Residuals(form, whole).solution(form.values).undetermined.any():
+            return form
+        curve = Curve.of(expression)
+        return Form.of(curve.fitted(whole, rule.box, FROM_AFAR) or curve, width)
 
     yield from (_Candidate(form_of(x), True) for x in standard_forms(rule, *limits))
     for member in front:
@@ -134,6 +146,11 @@ class _GroupJudge:
         sample = evidence.head(_JUDGED_ROWS)
         self._rule = Rule.of(sample.problem, evidence.problem.box, sample.observations)
         self._evidence, self._groups, self._run, self._units = evidence, groups, run, units
+        self._probes, seen = Probes(sample.problem, self._rule.box), groups[: sample.problem.rows]
+        self._boxes = {
+            code: sample.problem.subset(np.flatnonzero(seen == code)).box
+            for code in np.unique(seen)
+        }
 
     def judged(
         self, candidate: _Candidate, start: Mixed | None = None, thorough: bool = False
@@ -153,10 +170,33 @@ class _GroupJudge:
         fit = min((fitter.fit(x, shares=start is not None) for x in starts), key=fitter.length)
         length, price = grouped_length(form, fit, rule, candidate.is_standard)
         typical = form._replace(values=fit.typical)
-        if not is_admissible(typical.curve().nodes, rule.box, rule.problem):
+        curve = typical.curve()
+        cases = [(fit.typical, rule.box), *((fit.values[k], box) for k, box in self._boxes.items())]
+        if all(is_defined(curve.with_values(values).nodes, box) for values, box in cases):
+            unexplained = min(fit.loss / rule.baseline, 1)
+            length += straying_price(self._probes.straying(curve.nodes), unexplained)
+        else:
             length = math.inf
         size = tree_size(typical.numeric, rule.problem.leaf_sizes.tolist())
         return _Judged(candidate._replace(form=form), fit, length + surcharge, price, size)
+
+    def discounted(self, judged: list[_Judged]) -> list[_Judged]:
+        """With the rows counting for less, if all groups depart from the best standard form alike.
+
+        That is one piece of evidence against the form, however many groups repeat it.
+        """
+        if not (standard := [x for x in judged if x.candidate.is_standard]):
+            return judged
+        best, problem = min(standard, key=lambda x: x.length), self._rule.problem
+        form = best.candidate.form._replace(values=best.fit.typical)
+        nodes, outputs = form.curve().nodes, self._fitter(form, problem).outputs(best.fit)[0]
+        alike = problem.target - outputs + outputs_of(nodes, problem)[: problem.rows]
+        correlation = neighbour_correlation(
+            nodes, problem.with_labels(alike, problem.weights), significant=2
+        )
+        share = 1 / (1 + (len(self._boxes) - 1) * correlation)
+        share = min(max(share, _FEWEST_OBSERVATIONS / problem.rows), 1)
+        return [x._replace(length=x.form_price + share * (x.length - x.form_price)) for x in judged]
 
     def member(self, judged: _Judged) -> Member:
         """Fitted to all the rows."""

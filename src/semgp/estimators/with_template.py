@@ -59,8 +59,8 @@ def find_in_template(
         if problem := best.template.problem_of(place, best.bodies, judge.rule.problem):
             found = find_free(inner, evidence.about(problem), (), part)
             bodies = (body_of(x.expression, len(problem.inputs)) for x in found.choice.front)
-            fits = [fitter.fit(best.template, {**best.bodies, name: body}) for body in bodies]
-            best = fitter.pruned(min([best, *filter(None, fits)], key=fitter.length))
+            trials = [fitter.fit(best.template, {**best.bodies, name: x}) for x in bodies]
+            best = fitter.pruned(min([best, *filter(None, trials)], key=fitter.length))
             history += found.history
         is_exact = best.verdict.description.loss <= judge.rule.floor
         if run.budget.interrupted or (is_exact and step + 1 >= len(template.calls)):

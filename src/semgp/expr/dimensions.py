@@ -24,25 +24,32 @@ class Analysis(NamedTuple):
     """With a new parameter as a factor, wherever none could make two dimensions agree."""
     dimensions: Matrix
     """For each parameter, and then for each new one. Where there is a choice, a pure number."""
+    values: Matrix
     logarithms: int
     """How many are taken of a quantity, which then stands for its number in its own unit."""
 
 
-def analyse(expression: Expr, known: Matrix, result: Matrix, values: Matrix) -> Analysis:
-    """The first variables have the `known` dimensions. The rest are parameters of these values."""
-    solver = _Solver(known, values, tree_size(expression))
+def analyse(
+    expression: Expr, known: Matrix, result: Matrix, values: Matrix, as_typed: bool = True
+) -> Analysis:
+    """The first variables have the `known` dimensions. The rest are parameters of these values.
+
+    A number in a sum may need a dimension. It stays `as_typed`, or else becomes a parameter.
+    """
+    solver = _Solver(known, values, tree_size(expression), as_typed)
     part = solver.made(solver.visit(expression), solver.vector(result))
     dimensions = solver.solved[len(result) :][: len(solver.values), : len(result)]
-    return Analysis(part, np.where(np.abs(dimensions) < _DUST, 0, dimensions), solver.logarithms)
+    dimensions[np.abs(dimensions) < _DUST] = 0
+    return Analysis(part, dimensions, np.array(solver.values), solver.logarithms)
 
 
 class _Solver:
     """Gaussian elimination. A vector holds known exponents, then a share of each parameter's."""
 
-    def __init__(self, known: Matrix, values: Matrix, most_new: int) -> None:
+    def __init__(self, known: Matrix, values: Matrix, most_new: int, as_typed: bool) -> None:
         self._known, self._bases, self.values = known, known.shape[1], values.tolist()
         self.solved = np.eye(self._bases + len(values) + 2 * most_new)
-        self.logarithms = 0
+        self.logarithms, self._as_typed = 0, as_typed
 
     def vector(self, exponents: Matrix | float = 0) -> Matrix:
         vector = np.zeros(len(self.solved))
@@ -59,8 +66,8 @@ class _Solver:
         (first, a), (last, b) = parts[0], parts[-1]
         if op in _ALIKE:
             if first.op is Op.CONSTANT and not self._equate(a - b):  # As in 273.15 + T.
-                a = b
-            elif last.op is not Op.CONSTANT or self._equate(a - b):
+                first, a = first if self._as_typed else self.made(parts[0], b), b
+            elif not (self._as_typed and last.op is Op.CONSTANT) or self._equate(a - b):
                 last = self.made(parts[1], a)
         elif op in (Op.MUL, Op.DIV, Op.PDIV):
             a = a + b if op is Op.MUL else a - b
@@ -81,10 +88,11 @@ class _Solver:
         expression, vector = part
         if self._equate(vector - wanted):
             return expression
-        place = len(self.values)
-        self.values.append(1.0)
+        place, is_number = len(self.values), expression.op is Op.CONSTANT
+        self.values.append(expression.value if is_number else 1.0)
         self._equate(vector + self.solved[self._bases + place] - wanted)
-        return apply(Op.MUL, variable(len(self._known) + place), expression)
+        factor = variable(len(self._known) + place)
+        return factor if is_number else apply(Op.MUL, factor, expression)
 
     def _equate(self, vector: Matrix) -> bool:
         """Solve for the last open parameter so that the vector is zero. False if none can."""

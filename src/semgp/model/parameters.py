@@ -2,6 +2,7 @@
 
 import itertools
 import math
+import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -24,11 +25,11 @@ class Parameter(NamedTuple):
 
     @property
     def texts(self) -> tuple[str, str]:
-        """The error to two digits, and the value to the same place or to three digits."""
+        """The error to two digits, and the value to the same place."""
         if not 0 < self.stderr < math.inf or not self.value:
             return f"{self.value:.6g}", f"{self.stderr:.2g}" if self.stderr >= 0 else "unknown"
         digits = 2 + math.floor(math.log10(abs(self.value))) - math.floor(math.log10(self.stderr))
-        return _to_digits(self.value, min(max(digits, 3), 12)), _to_digits(self.stderr, 2)
+        return _to_digits(self.value, min(max(digits, 2), 12)), _to_digits(self.stderr, 2)
 
 
 def parameter_rows(model: ModelRecord) -> list[Parameter]:
@@ -52,7 +53,12 @@ def group_rows(model: ModelRecord) -> dict[str, list[Parameter]]:
             Parameter(f"{typical[k].name}[{level}]", float(values[at]), errors[k], typical[k].unit)
             for k, at in zip(groups.varying, places, strict=True)
         ]
-    return rows
+    return dict(sorted(rows.items(), key=lambda row: _in_natural_order(row[0])))
+
+
+def _in_natural_order(label: str) -> list[str]:
+    """With 2 before 10."""
+    return [part.zfill(20) if part.isdigit() else part for part in re.split(r"(\d+)", label)]
 
 
 def has_named_form(model: ModelRecord) -> bool:
@@ -71,6 +77,8 @@ def parameter_paragraphs(model: ModelRecord) -> Iterator[str]:
         yield from _group_paragraphs(model, fitted)
         if lines := [*_correlations(fitted), *_chi_squared(model), *_caveats(fitted)]:
             yield "\n".join(lines)
+    elif fitted.remarks:
+        yield "\n".join(fitted.remarks)
 
 
 def _group_paragraphs(model: ModelRecord, fitted: Estimates) -> Iterator[str]:

@@ -11,6 +11,7 @@ from semgp.compiled.memory import Array
 from semgp.data.columns import read_columns
 from semgp.data.rows import row_hashes
 from semgp.data.splits import latest_rows, split_rows
+from semgp.errors import InputError
 from semgp.estimators.base import FormulaEstimator
 from semgp.model.model import Model
 from semgp.report.baselines import baseline_outputs
@@ -41,15 +42,16 @@ class Assessment(NamedTuple):
     @property
     def heading(self) -> str:
         """What was scored on which rows."""
-        count, (*_, groups, times) = f"{len(self.rows.y) + self.undefined_rows:,}", self.rows
+        count, groups = f"{len(self.rows.y) + self.undefined_rows:,}", self.rows.groups
         if self.split == "test":
             return f"This model, on the {count} rows of the test file:"
         left_out = f"{count} of the rows"
         if groups is not None:
             left_out += f" ({groups.nunique():,} whole groups of {groups.name!r})"
-        elif times is not None:
+        elif (times := self.rows.times) is not None:
             left_out = f"the latest {count} rows by {times.name!r}"
-        return f"The same search without {left_out}, on those:"
+        work = "fit" if "formula" in self.model.settings else "search"
+        return f"The same {work} without {left_out}, on those:"
 
     @property
     def remarks(self) -> list[str]:
@@ -70,7 +72,10 @@ def assess(estimator: FormulaEstimator, data: Sample, metrics: Metrics) -> Asses
         return None
     with warnings.catch_warnings(action="ignore"):  # The full fit has already said it all.
         trial = clone(estimator).set_params(checkpoint=None)
-        trial.fit(seen.X, seen.y, **seen.fit_arguments(trial))
+        try:
+            trial.fit(seen.X, seen.y, **seen.fit_arguments(trial))
+        except InputError:  # The rows that are left may be too few for the parameters or groups.
+            return None
     if trial.interrupted_:
         return None
     split: Split = "random" if data.times is None else "latest"

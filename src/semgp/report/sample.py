@@ -17,6 +17,7 @@ class Sample(NamedTuple):
     groups: pd.Series | None = None
     times: pd.Series | None = None
     """What the rows are sorted by, if they are in time order."""
+    sigma: pd.Series | None = None
 
     @property
     def weight_array(self) -> Array:
@@ -31,6 +32,7 @@ class Sample(NamedTuple):
     def fit_arguments(self, estimator: FormulaEstimator) -> dict[str, Any]:
         """What the estimator's `fit` gets besides X and y."""
         arguments = {} if self.weights is None else {"sample_weight": self.weight_array}
+        arguments |= {} if self.sigma is None else {"sigma": self.sigma.to_numpy(float)}
         if self.groups is not None and has_fit_parameter(estimator, "groups"):
             arguments["groups"] = self.groups.to_numpy()
         return arguments

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from semgp.compiled.memory import Array
-from semgp.expr.dimensions import Analysis, analyse
+from semgp.expr.dimensions import analyse
 from semgp.fitting.forms import Form
 
 # In nats. A constant with a dimension stands for a quantity that the table lacks.
@@ -20,15 +20,16 @@ class Units(NamedTuple):
     target: Array
     spell: Callable[[Array], str]
 
-    def analysis(self, form: Form) -> Analysis:
-        """Of the dimensions alone. A pure number can make up for km beside m."""
-        return analyse(form.expression, self.features[:, :-1], self.target[:-1], form.values)
-
     def made_sound(self, form: Form) -> tuple[Form, float]:
-        """The form with a factor of 1 wherever one is needed, and the price of its dimensions."""
-        expression, dimensions, logarithms = self.analysis(form)
-        added = len(dimensions) - len(form.names)
-        names, values = (*form.names, *[""] * added), np.append(form.values, np.ones(added))
+        """The form with a factor of 1 wherever one is needed, and the price of its dimensions.
+
+        Scales are ignored, as a pure number can make up for km beside m.
+        """
+        known = self.features[:, :-1], self.target[:-1]
+        expression, dimensions, values, logarithms = analyse(
+            form.expression, *known, form.values, as_typed=any(form.names)
+        )
+        names = *form.names, *[""] * (len(values) - len(form.names))
         count = np.count_nonzero(dimensions.any(axis=1)) + logarithms
         return Form(expression, form.width, names, values), DIMENSION_PRICE * count
 

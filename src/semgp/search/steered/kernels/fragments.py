@@ -233,14 +233,11 @@ def _call(
 ) -> int:
     """Write out one of the user's functions, with the part as its first argument."""
     nodes, functions, seen = trial.nodes, strategy.functions, profile(trial, root, stream)
-    which, places = (
-        below(stream, len(functions.lengths)),
-        on_stack(2 * MAX_FRAGMENT_NODES, np.int64),
-    )
+    which, places = below(stream, len(functions.lengths)), on_stack(MAX_FRAGMENT_NODES, np.int64)
     if seen.spread > 0 and uniform(stream) >= strategy.bare:
         rate = math.exp(normal(stream)) / seen.spread
         transform(nodes[root], rate, -rate * seen.typical * (uniform(stream) < 0.3))
-    arguments = places[MAX_FRAGMENT_NODES:]
+    arguments = on_stack(MAX_FRAGMENT_NODES, np.int64)
     arguments[0] = root
     for k in range(1, functions.arities[which]):
         if uniform(stream) < 0.5:
