@@ -22,7 +22,9 @@ from semgp.logic import TruthTable, synthesize
 
 SHAPES = {"tiny": (20, 2), "usual": (2_000, 10), "ten times": (20_000, 10), "wide": (200, 5_000)}
 ESTIMATORS = [
-    getattr(semgp, name) for name in semgp.__all__ if name.endswith(("Regressor", "Classifier"))
+    getattr(semgp, name)
+    for name in semgp.__all__
+    if name.endswith(("Regressor", "Classifier")) and name != "FormulaRegressor"
 ]
 
 

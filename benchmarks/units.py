@@ -59,8 +59,8 @@ NAMES = {
     "T*m": "A_vec",
 }
 EXCEPTIONS = {
-    **dict.fromkeys(("I.40.1", "II.11.17", "II.35.18"), {"n": "1/m^3", "n_0": "1/m^3"}),
-    **dict.fromkeys(("II.11.27", "II.11.28"), {"n": "1/m^3", "alpha": "m^3"}),
+    **{name: {"n": "1/m^3", "n_0": "1/m^3"} for name in ("I.40.1", "II.11.17", "II.35.18")},
+    **{name: {"n": "1/m^3", "alpha": "m^3"} for name in ("II.11.27", "II.11.28")},
 }
 
 

@@ -50,6 +50,7 @@ from semgp.search.history import Generation
 from semgp.search.steered.search import SteeredSettings
 from semgp.search.steered.strategies import SEARCHABLE, USUAL
 from semgp.select.choice import Choice
+from semgp.select.evidence import Evidence
 
 _ALWAYS = (Op.ADD, Op.SUB, Op.MUL, Op.NEG)
 _OPERATOR_NAMES = {op.name.lower(): (op,) for op in (*_ALWAYS, *SEARCHABLE)} | {
@@ -271,10 +272,10 @@ class SemanticRegressor(Regressor, _SteeredMethod):
     def _find(self, forms: Forms, request: Request, run: Run) -> tuple[Choice, list[Generation]]:
         if not self._knowledge:
             return super()._find(forms, request, run)
-        data, evidence, units = request.data, request.evidence, request.units
+        data, units = request.data, request.units
         functions = parse_functions(self.functions)
 
-        def pooled(part: Run) -> FreeFound:
+        def pooled(evidence: Evidence, part: Run) -> FreeFound:
             if self.template is not None:
                 template = template_on_features(
                     read_template(self.template, data, functions, True), data
@@ -289,9 +290,9 @@ class SemanticRegressor(Regressor, _SteeredMethod):
             )
 
         if request.per_group is None:
-            return pooled(run)
+            return pooled(request.evidence, run)
         codes, has_template = request.group_codes, self.template is not None
-        return find_per_group(pooled, forms.free, evidence, codes, run, units, has_template)
+        return find_per_group(pooled, forms.free, request.evidence, codes, run, units, has_template)
 
     def _loss_kind(self, data: Training) -> LossKind:
         is_rate = self.exposure is not None and data.target.min() >= 0 < data.target.max()

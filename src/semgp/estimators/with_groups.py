@@ -9,16 +9,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from semgp.compiled.memory import Array
+from semgp.compiled.memory import Array, aligned_zeros
 from semgp.estimators.free import FreeFound, find_free
 from semgp.estimators.run import Run
-from semgp.expr.graph import Expr, apply, tree_size
+from semgp.expr.graph import Expr, apply, tree_size, variable
 from semgp.expr.operators import Op
 from semgp.expr.simplify import simplify
 from semgp.fitting.curves import Curve
 from semgp.fitting.forms import Form
 from semgp.fitting.least_squares import FROM_AFAR
-from semgp.fitting.measure import is_defined, outputs_of
+from semgp.fitting.measure import is_defined
 from semgp.fitting.mixed import Mixed, MixedFitter
 from semgp.fitting.problem import Problem
 from semgp.fitting.solution import Residuals
@@ -26,7 +26,6 @@ from semgp.search.given import group_starts
 from semgp.search.standard.forms import SAMPLE_ROWS, standard_forms
 from semgp.search.steered.search import SteeredSettings
 from semgp.select.choice import Choice
-from semgp.select.dependence import neighbour_correlation
 from semgp.select.evidence import Evidence
 from semgp.select.fronts import front_through, pareto_front
 from semgp.select.grouped import grouped_length, grouped_member
@@ -40,7 +39,7 @@ _VIEW_SHARE = 0.2  # Of a single free search's work, for each view.
 _JUDGED_ROWS = 4096
 _FORMS_A_VIEW, _MOST_CONSTANTS = 12, 8
 _FINALISTS = 8
-_FEWEST_OBSERVATIONS = 30  # Enough for a law that fits far better to win all the same.
+_CONVINCING = 2.0  # Standard errors.
 _NUDGE = 1 + 1e-7  # A factor of exactly 1 would not be fitted.
 
 
@@ -60,7 +59,7 @@ class _Judged(NamedTuple):
 
 
 def find_per_group(
-    pooled: Callable[[Run], FreeFound],
+    pooled: Callable[[Evidence, Run], FreeFound],
     settings: SteeredSettings,
     evidence: Evidence,
     groups: Array,
@@ -69,11 +68,12 @@ def find_per_group(
     has_template: bool,
 ) -> FreeFound:
     """`pooled` searches all the rows as one. A template's forms come from that alone."""
-    views = [] if has_template else list(_views(evidence.problem, groups))
-    found = pooled(run.part(0, len(views) + 1))
+    varied, labels = _within_groups(evidence, groups)
+    views = [] if has_template else list(_views(varied.problem, groups))
+    found = pooled(evidence if has_template else varied, run.part(0, len(views) + 1))
     candidates = [_Candidate(x.form, x.is_standard) for x in found.choice.front if x.form]
     for place, view in enumerate(views, 1):
-        candidates += _candidates(view, settings, evidence, run.part(place, len(views) + 1))
+        candidates += _candidates(view, settings, varied, run.part(place, len(views) + 1))
     judge = _GroupJudge(evidence, groups, run, units)
     distinct = {x.form.expression: x for x in sorted(candidates, key=lambda x: x[1:])}
     short = [x for x in distinct.values() if len(x.form.names) <= _MOST_CONSTANTS or has_template]
@@ -81,17 +81,46 @@ def find_per_group(
     rough.sort(key=lambda x: x.length)
     shown = pareto_front({x.size: x for x in reversed(rough)}.values(), lambda x: x.fit.loss)
     shown = [x for x in shown if x.size < rough[0].size and x.length < math.inf]
-    finalists = [x for k, x in enumerate(rough) if k < _FINALISTS or x.candidate.needs_starts]
+    known = [x for x in rough if x.candidate.is_standard][: _FINALISTS // 2]
+    finalists = [
+        x
+        for k, x in enumerate(rough)
+        if k < _FINALISTS or x.candidate.needs_starts or any(x is each for each in known)
+    ]
     judged = [
         judge.judged(x.candidate, x.fit, thorough=x is rough[0]) for x in [*finalists, *shown]
     ]
     if not (judged := [x for x in judged if x.length < math.inf]):
         return found
-    judged = judge.discounted(judged)
+    leader = min(judged, key=lambda x: x.length)
+    judged += [judge.judged(_times(leader, k, evidence.problem), None, shares=True) for k in labels]
+    judged = judge.doubted(judged)
     best = min(judged, key=lambda x: x.length)
     by_size = {x.size: x for x in sorted(judged, key=lambda x: -x.length)}
     chosen, *others = map(judge.member, [best, *(x for x in by_size.values() if x is not best)])
     return found._replace(choice=Choice(chosen, front_through(chosen, others, lambda x: x.loss)))
+
+
+def _within_groups(evidence: Evidence, groups: Array) -> tuple[Evidence, list[int]]:
+    """The rows with each feature hidden that is constant within groups, and the positive of those.
+
+    Inside a formula, nothing could tell such a feature's effect from a group's own constants.
+    """
+    problem, firsts = evidence.problem, np.unique(groups, return_index=True)[1]
+    inputs = aligned_zeros(*problem.inputs.shape)
+    inputs[:] = problem.inputs
+    is_label = (inputs[:, : problem.rows] == inputs[:, firsts[groups]]).all(axis=1)
+    factors = np.flatnonzero(is_label & (inputs.min(axis=1) > 0))[:_FINALISTS].tolist()
+    inputs[is_label] = 0
+    return evidence._replace(problem=problem._replace(inputs=inputs)), factors
+
+
+def _times(judged: _Judged, feature: int, problem: Problem) -> _Candidate:
+    """In proportion to a feature, such as the dose."""
+    form = judged.candidate.form._replace(values=judged.fit.typical)
+    form = form._replace(expression=apply(Op.MUL, variable(feature), form.expression))
+    curve = form.curve().fitted(problem.head(SAMPLE_ROWS), problem.box, FROM_AFAR)
+    return judged.candidate._replace(form=form._replace(values=curve.values) if curve else form)
 
 
 class _View(NamedTuple):
@@ -153,9 +182,13 @@ class _GroupJudge:
         }
 
     def judged(
-        self, candidate: _Candidate, start: Mixed | None = None, thorough: bool = False
+        self,
+        candidate: _Candidate,
+        start: Mixed | None = None,
+        thorough: bool = False,
+        shares: bool = False,
     ) -> _Judged:
-        """Without a `start`, only roughly: no parameter is tried as shared."""
+        """Without a `start` or `shares`, only roughly: no parameter is tried as shared."""
         form, surcharge, rule = candidate.form, 0.0, self._rule
         if self._units:
             form, surcharge = self._units.made_sound(form)
@@ -167,7 +200,7 @@ class _GroupJudge:
             starts += group_starts(
                 open_form, *place, form.no_bounds, form.values, rng, self._run.budget
             )
-        fit = min((fitter.fit(x, shares=start is not None) for x in starts), key=fitter.length)
+        fit = min((fitter.fit(x, shares or start is not None) for x in starts), key=fitter.length)
         length, price = grouped_length(form, fit, rule, candidate.is_standard)
         typical = form._replace(values=fit.typical)
         curve = typical.curve()
@@ -180,23 +213,28 @@ class _GroupJudge:
         size = tree_size(typical.numeric, rule.problem.leaf_sizes.tolist())
         return _Judged(candidate._replace(form=form), fit, length + surcharge, price, size)
 
-    def discounted(self, judged: list[_Judged]) -> list[_Judged]:
-        """With the rows counting for less, if all groups depart from the best standard form alike.
+    def doubted(self, judged: list[_Judged]) -> list[_Judged]:
+        """With each form that is not standard charged for the doubt in its lead over those.
 
-        That is one piece of evidence against the form, however many groups repeat it.
+        A few odd groups can give one a lead. The doubt is the lead's standard error over groups.
         """
         if not (standard := [x for x in judged if x.candidate.is_standard]):
             return judged
-        best, problem = min(standard, key=lambda x: x.length), self._rule.problem
-        form = best.candidate.form._replace(values=best.fit.typical)
-        nodes, outputs = form.curve().nodes, self._fitter(form, problem).outputs(best.fit)[0]
-        alike = problem.target - outputs + outputs_of(nodes, problem)[: problem.rows]
-        correlation = neighbour_correlation(
-            nodes, problem.with_labels(alike, problem.weights), significant=2
-        )
-        share = 1 / (1 + (len(self._boxes) - 1) * correlation)
-        share = min(max(share, _FEWEST_OBSERVATIONS / problem.rows), 1)
-        return [x._replace(length=x.form_price + share * (x.length - x.form_price)) for x in judged]
+        problem, groups = self._rule.problem, self._groups[: self._rule.problem.rows]
+
+        def nats(each: _Judged) -> Array:
+            errors = (
+                problem.target - self._fitter(each.candidate.form, problem).outputs(each.fit)[0]
+            )
+            squares = np.bincount(groups, problem.weights * errors**2) + problem.floor
+            return np.asarray(np.bincount(groups) * np.log(squares) / 2)
+
+        def charged(each: _Judged) -> _Judged:
+            doubt = _CONVINCING * float((bar - nats(each)).std(ddof=1)) * math.sqrt(len(bar))
+            return each._replace(length=each.length + min(each.form_price, doubt))
+
+        bar = nats(min(standard, key=lambda x: x.length))
+        return [x if x.candidate.is_standard else charged(x) for x in judged]
 
     def member(self, judged: _Judged) -> Member:
         """Fitted to all the rows."""

@@ -29,4 +29,10 @@ def find_with_units(
         chosen, front = find_free(inner, evidence.about(reduced.problem), (), run.part(0, 2)).choice
         shorter = (member.expression for member in front if member.size <= chosen.size)
         hints += [analysis.written(reduced.restored(each)) for each in shorter]
-    return find_free(settings._replace(hints=hints), evidence, given, run.part(1, 2), units)
+    return find_free(
+        settings._replace(hints=hints),
+        evidence,
+        given,
+        run.part(1, 2),
+        units._replace(forced=analysis.forced),
+    )

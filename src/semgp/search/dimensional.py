@@ -37,6 +37,7 @@ _MOST_SUBSETS = 3000  # Of each size.
 _FINEST_ROOT, _HIGHEST_POWER = 6, 8
 _MOST_PRODUCTS, _MOST_GROUPS, _SEARCHED_GROUPS = 300, 60, 12
 _SAMPLE_ROWS, _KEPT = 48, 24
+_MOST_SUMMANDS, _KEPT_SUMS = 40, 3
 _GROUP_POWERS = np.array([0, 1, -1, 2, -2, 0.5, -0.5])
 _ROUNDING = 1e-13  # Of the sum of squares. The screening cannot tell smaller losses apart.
 
@@ -63,6 +64,8 @@ class DimensionalAnalysis:
         groups = self._times_groups(np.zeros((1, len(dimensions))), 2)
         self._groups = groups[groups.any(axis=1) & (groups % 1 == 0).all(axis=1)][:_MOST_GROUPS]
         self._best_product = constant(1)
+        sizes = [tree_size(_product(powers)) for powers in self._usable(bases, 1)]
+        self.forced = STANDARD_SHARE * NODE_PRICE * sum(sizes)
 
     def candidates(self) -> list[Expr]:
         """The best that need only one constant, by a rough description length."""
@@ -92,6 +95,7 @@ class DimensionalAnalysis:
                 parts = products[product], substituted(shape, [group].__getitem__)
                 found.append(chain(Op.MUL, [constant(scales[product, factor]), *parts]))
         self._best_product = products[int(lengths.min(axis=1).argmin())]
+        found += _plain_sums(products[:_MOST_SUMMANDS], terms[:_MOST_SUMMANDS], goal)
         return list(dict.fromkeys(map(self.written, found)))
 
     def reduced(self) -> Reduced | None:
@@ -133,6 +137,23 @@ class DimensionalAnalysis:
         costs = 2 * (powers != 0) + (np.abs(powers) > 1) + (powers % 1 != 0) + np.abs(powers) / 100
         simplest: Array = powers[costs.sum(axis=1).argsort(kind="stable")[:most]]
         return simplest
+
+
+def _plain_sums(products: list[Expr], terms: Array, goal: Array) -> Iterator[Expr]:
+    """The best multiples of a sum or difference of three products."""
+    if len(products) < 3 or not np.abs(terms).max() < 1e100:
+        return
+    overlaps, pulls = np.einsum("ji,ki->jk", terms, terms), np.einsum("ki,i->k", terms, goal)
+    subsets = np.array(list(itertools.combinations(range(len(products)), 3)))
+    signs = np.array([(1, *rest) for rest in itertools.product((1, -1), repeat=2)])
+    grams = overlaps[subsets[:, :, None], subsets[:, None, :]]
+    along = np.einsum("sj,tj->st", pulls[subsets], signs)
+    scales = along / np.einsum("sjk,tj,tk->st", grams, signs, signs).clip(1e-300)
+    for place in (-scales * along).ravel().argsort(kind="stable")[:_KEPT_SUMS]:
+        subset, pattern = divmod(place, len(signs))
+        pairs = zip(signs[pattern].tolist(), subsets[subset], strict=True)
+        total = chain(Op.ADD, (apply(Op.MUL, sign, products[k]) for sign, k in pairs))
+        yield apply(Op.MUL, scales[subset, pattern], total)
 
 
 def _products(dimensions: Array, wanted: Array, features: range) -> Array:

@@ -42,9 +42,7 @@ def _working_residuals(formula: Array, problem: Problem) -> tuple[Array, Array]:
     return weights, goals - outputs[: problem.rows]
 
 
-def neighbour_correlation(
-    formula: Array, problem: Problem, significant: float = _SIGNIFICANT
-) -> float:
+def neighbour_correlation(formula: Array, problem: Problem) -> float:
     """The rank correlation of each row's residual with its nearest row's. 0 if within chance."""
     sample = problem.head(_SAMPLE_ROWS)
     features = np.unique(formula["left"][formula["op"] == Op.VARIABLE.value])
@@ -60,4 +58,4 @@ def neighbour_correlation(
     ranks = residuals.argsort(kind="stable").argsort() - (sample.rows - 1) / 2
     nearest = np.where(second == own, first, second)
     correlation = float(np.mean(ranks[own] * ranks[nearest]) / ranks.var())
-    return min(correlation, 1.0) if correlation * math.sqrt(len(own)) > significant else 0.0
+    return min(correlation, 1.0) if correlation * math.sqrt(len(own)) > _SIGNIFICANT else 0.0

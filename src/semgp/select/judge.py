@@ -71,7 +71,8 @@ class Judge:
             curve = Curve.of(written).fitted(rule.problem, rule.box, FINISHING)
             if curve is None:
                 return None
-            short = rounded(curve, curve.curvature(rule.problem), rule).expression
+            are_pure = self._units.are_pure(Form.of(curve, len(rule.box))) if self._units else False
+            short = rounded(curve, curve.curvature(rule.problem), rule, are_pure).expression
             if (written := self.written(short)) == short:
                 break
         return self.verdict_on(Curve.of(written), is_standard, probed)

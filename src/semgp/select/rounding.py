@@ -26,15 +26,22 @@ _FARTHEST_SNAP = 3.0  # In standard errors: no round number is believed further 
 _EXPONENT_ODDS, _FACTOR_ODDS = 2.0, 0.03
 
 
-def rounded(curve: Curve, curvature: Curvature, rule: Rule) -> Curve:
-    """A curve at its best fit, with short constants and a loss that is as good within chance."""
+def rounded(
+    curve: Curve, curvature: Curvature, rule: Rule, are_pure: Array | bool = False
+) -> Curve:
+    """A curve at its best fit, with short constants and a loss that is as good within chance.
+
+    `are_pure` marks constants known to have no unit, which are as often round as exponents are.
+    """
     problem, count = rule.problem, len(curve.free)
     # The rise in loss from moving the constants by one standard error.
     unit = rule.variance(rule.loss(curve, curvature), count) / rule.observations
     with np.errstate(all="ignore"):
         is_dust = curve.values**2 * curvature.gram.diagonal() < _LEEWAY**2 * unit
         is_dust &= len(curve.nodes) > 1
-        values, rise = _fix_in_turn(curve, curvature.inverse * unit, is_dust)
+        values, rise = _fix_in_turn(
+            curve, curvature.inverse * unit, is_dust, curve.are_exponents | are_pure
+        )
         limit = curvature.loss + unit * (min(2 * rise, count * _FARTHEST_SNAP**2) + count * _LEEWAY)
     # Where the loss is far from quadratic, as at a kink, the constants are rounded apart.
     apart = ([to_digits(x, digits) for x in curve.values] for digits in range(_FEWEST_DIGITS, 17))
@@ -45,10 +52,11 @@ def rounded(curve: Curve, curvature: Curvature, rule: Rule) -> Curve:
     return curve
 
 
-def _fix_in_turn(curve: Curve, covariance: Array, is_dust: Array) -> tuple[Array, float]:
+def _fix_in_turn(
+    curve: Curve, covariance: Array, is_dust: Array, are_simple: Array
+) -> tuple[Array, float]:
     """The new values, and how far they lie from the old in squared standard errors."""
     values, free, rise = curve.values, list(range(len(curve.free))), 0.0
-    are_exponents = curve.are_exponents.tolist()
 
     def fix(k: int, target: float) -> None:
         nonlocal rise, values, covariance
@@ -65,7 +73,7 @@ def _fix_in_turn(curve: Curve, covariance: Array, is_dust: Array) -> tuple[Array
         fix(k, 0.0)
     while free:
         errors, now = np.sqrt(covariance.diagonal()).tolist(), values.tolist()
-        odds, target, k = max((*_roundest(now[k], errors[k], are_exponents[k]), k) for k in free)
+        odds, target, k = max((*_roundest(now[k], errors[k], are_simple[k]), k) for k in free)
         if odds <= 0:
             break
         fix(k, target)
@@ -79,7 +87,7 @@ def _shortest(value: float, leeway: float) -> float:
     return next((x for x in shorter if abs(x - value) <= leeway), value)
 
 
-def _roundest(value: float, error: float, is_exponent: bool) -> tuple[float, float]:
+def _roundest(value: float, error: float, is_simple: bool) -> tuple[float, float]:
     """The log odds that the value is really a round number, and the likeliest such number.
 
     A number is convincing if it lies much nearer than others as simple lie to each other.
@@ -88,7 +96,7 @@ def _roundest(value: float, error: float, is_exponent: bool) -> tuple[float, flo
     if not 0 < _FARTHEST_SNAP * error < size < math.inf:
         return best
     numbers = [(*pair, _FACTOR_ODDS) for pair in _round_numbers_near(size, error)]
-    if is_exponent:
+    if is_simple:
         numbers += [(round(size * k) / k, 1 / k**2, _EXPONENT_ODDS) for k in (1, 2)]
     for number, spacing, prior in numbers:
         if number and (distance := abs(number - size) / error) < _FARTHEST_SNAP:

@@ -19,6 +19,8 @@ class Units(NamedTuple):
     features: Array
     target: Array
     spell: Callable[[Array], str]
+    forced: float = 0.0
+    """The nats of the simplest product with the target's dimension, which the units give away."""
 
     def made_sound(self, form: Form) -> tuple[Form, float]:
         """The form with a factor of 1 wherever one is needed, and the price of its dimensions.
@@ -31,7 +33,14 @@ class Units(NamedTuple):
         )
         names = *form.names, *[""] * (len(values) - len(form.names))
         count = np.count_nonzero(dimensions.any(axis=1)) + logarithms
-        return Form(expression, form.width, names, values), DIMENSION_PRICE * count
+        return Form(
+            expression, form.width, names, values
+        ), DIMENSION_PRICE * count + self.forced * bool(count)
+
+    def are_pure(self, form: Form) -> Array:
+        """For each parameter, whether it is a pure number."""
+        found = analyse(form.expression, self.features, self.target, form.values).dimensions
+        return np.asarray(~found[: len(form.names)].any(axis=1))
 
     def of_parameters(self, form: Form) -> tuple[str, ...]:
         found = analyse(form.expression, self.features, self.target, form.values).dimensions
