@@ -14,6 +14,7 @@ def export(model: ModelRecord, kind: str, **sql_options: str | None) -> str | by
     options = {name: value for name, value in sql_options.items() if value is not None}
     if options and kind != "sql":
         raise InputError(f"only sql takes a {min(options)}; leave it out for {kind}")
-    model = model if kind == "latex" else model.with_fills_written()
+    # Writing the fills loses the parameters' names, which these two use.
+    model = model if kind in ("latex", "sql") else model.with_fills_written()
     written: str | bytes = importlib.import_module(f"semgp.export.{kind}").write(model, **options)
     return written

@@ -3,10 +3,12 @@
 import itertools
 import math
 import re
+from collections.abc import Iterable
 from typing import Any
 
 from semgp.errors import InputError
-from semgp.export.listing import Language, listing
+from semgp.export.listing import Form, Language, listing
+from semgp.export.lookups import Lookup, lookups_in, size_with
 from semgp.expr.numbers import decimal
 from semgp.model.columns import Column
 from semgp.model.record import ModelRecord
@@ -16,8 +18,12 @@ MAX_LENGTH, MAX_NESTING, MAX_TEXT = 8192, 64, 255
 
 
 def write(model: ModelRecord) -> str:
-    if model.size <= MAX_LENGTH / 2:
-        formula = "=" + _result(model, listing(model.written_graph, _language(model)).outputs)
+    graph = model.written_graph
+    lookups = lookups_in(graph)
+    if size_with(graph, lookups) <= MAX_LENGTH / 2:
+        texts = {at: _lookup(model.columns[x.column], x) for at, x in lookups.items()}
+        forms = {place: Form(text) for place, text in texts.items() if text}
+        formula = "=" + _result(model, listing(graph, _language(model), forms).outputs)
         if len(formula) <= MAX_LENGTH and _nesting(formula) <= MAX_NESTING:
             return formula
     raise InputError(
@@ -42,7 +48,7 @@ def _language(model: ModelRecord) -> Language:
 
     return Language(
         ("excel",),
-        number=lambda x: decimal(x).upper(),
+        number=_number,
         column=read,
         temporary=str,
         test=lambda k, code: _test(cell(k), model.columns[k], code),
@@ -67,17 +73,58 @@ def _result(model: ModelRecord, scores: list[str]) -> str:
     return f"CHOOSE(MATCH(MAX({listed}),CHOOSE({{{places}}},{listed}),0),{','.join(labels)})"
 
 
+def _number(value: float) -> str:
+    return decimal(value).upper()
+
+
 def _test(place: str, column: Column, code: int) -> str:
-    label, level = f"TRIM({place})", column.levels[code]
-    if str(level).lower() in TRUTH:  # As text, LibreOffice has 1 for true, and Excel translates it.
-        label = f'IF(ISLOGICAL({place}),IF({place},"True","False"),{label})'
-    listed = _literal("|".join(["", *column.empty_texts, ""]))
-    is_empty = f'ISNUMBER(FIND("|"&{label}&"|",{listed}))'
+    label = _label(place, [level := column.levels[code]])
     if level is None:
-        return f"IF({is_empty},1,0)"
-    wanted = _literal(re.sub(" +", " ", level))  # As TRIM leaves it.
+        return f"IF({_is_empty(label, column)},1,0)"
+    return f"IF({_is_empty(label, column)},0,IF({_equals(label, _trimmed(level), column)},1,0))"
+
+
+def _lookup(column: Column, lookup: Lookup) -> str | None:
+    """A pick from an array, or None if a label cannot stand in one. MATCH would read wildcards."""
+    levels = {code: x for code in lookup.values if (x := column.levels[code]) is not None}
+    if not levels or any("\n" in x or len(x) > MAX_TEXT // 2 for x in levels.values()):
+        return None
+    label = _label(cell(lookup.column), levels.values())
+    matches = _equals(label, _array(map(_trimmed, levels.values())), column)
+    place = f"1+SUMPRODUCT({matches}*{_array(map(str, range(1, len(levels) + 1)))})"
+    values = [lookup.typical, *(lookup.values[code] for code in levels)]
+    text = f"INDEX({_array(map(_number, values))},1,{place})"
+    mistakable = {column.codes.get(column.key(word)) for word in column.empty_texts}  # NA, for Na.
+    if {column.empty_code, *mistakable}.isdisjoint(lookup.values):
+        return text
+    if_empty = _number(lookup.values.get(column.empty_code, lookup.typical))
+    return f"IF({_is_empty(label, column)},{if_empty},{text})"
+
+
+def _array(items: Iterable[str]) -> str:
+    return f"{{{','.join(items)}}}"
+
+
+def _label(place: str, levels: Iterable[str | None]) -> str:
+    """The cell as text. LibreOffice would have 1 for true, and Excel would translate it."""
+    if any(str(level).lower() in TRUTH for level in levels):
+        return f'IF(ISLOGICAL({place}),IF({place},"True","False"),TRIM({place}))'
+    return f"TRIM({place})"
+
+
+def _is_empty(label: str, column: Column) -> str:
+    listed = _literal("|".join(["", *column.empty_texts, ""]))
+    return f'ISNUMBER(FIND("|"&{label}&"|",{listed}))'
+
+
+def _equals(label: str, wanted: str, column: Column) -> str:
     key, wanted = (x if column.is_cased else f"LOWER({x})" for x in (label, wanted))
-    return f"IF({is_empty},0,IF(EXACT({key},{wanted}),1,0))"
+    return f"EXACT({key},{wanted})"
+
+
+def _trimmed(level: str) -> str:
+    """A level as TRIM leaves it."""
+    return _literal(re.sub(" +", " ", level))
 
 
 def _literal(value: Any) -> str:

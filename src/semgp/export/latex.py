@@ -12,14 +12,16 @@ import numpy as np
 from pylatexenc.latexencode import unicode_to_latex
 
 from semgp.errors import InputError
+from semgp.export.latex_constants import blocks, environment, symbols
 from semgp.export.listing import Form, Language, Listing, clips, constants_of, listing, merged_tests
 from semgp.expr.graph import Graph
 from semgp.expr.numbers import spell
 from semgp.expr.operators import Op
 from semgp.model.classes import scored_classes
 from semgp.model.columns import Column
-from semgp.model.links import LINKS
+from semgp.model.links import LINKS, wrapped
 from semgp.model.notation import date_text
+from semgp.model.parameters import has_named_form
 from semgp.model.record import ModelRecord, describe_size
 from semgp.model.summands import summands_of
 from semgp.model.summary import is_long_sum
@@ -38,13 +40,13 @@ _SCRIPTS = {"<super>": "^", "<sub>": "_"}
 def write(model: ModelRecord) -> str:
     """The model's equations, to go inside display mathematics with amsmath."""
     if model.size <= MAX_SIZE and is_long_sum(model, terms_of(model)):
-        rows = [f"&{row}" for row in _sum_rows(model)]
-    elif len(pairs := equations(model)) > 1:
-        rows = [f"{left} &= {right}" for left, right in pairs]
+        return environment("aligned", [f"&{row}" for row in _sum_rows(model)])
+    if len(pairs := equations(model)) > 1:
+        law = environment("aligned", [f"{left} &= {right}" for left, right in pairs])
     else:
-        return " = ".join(pairs[0])
-    lines = " \\\\\n".join(rows)
-    return f"\\begin{{aligned}}\n{lines}\n\\end{{aligned}}"
+        law = " = ".join(pairs[0])
+    constants = list(blocks(model, upright)) if has_named_form(model) else []
+    return environment("gathered", [law, *constants], gap="[1ex]") if constants else law
 
 
 def upright(text: str) -> str:
@@ -79,8 +81,13 @@ def equations(
             f"{MAX_SIZE:,}); pick a smaller size, or export it to python, c, sql or onnx"
         )
     names = _Names(model.columns, write_text)
-    language = _language(names)
-    result = listing(model.written_graph, language)
+    language, graph = _language(names), model.written_graph
+    if has_named_form(model):
+        leaves = [*map(names.column, range(len(model.columns))), *symbols(model, write_text)]
+        language = dataclasses.replace(language, column=leaves.__getitem__)
+        graph = Graph.of(model.law)
+        graph = wrapped(graph, model.link_graph) if model.has_link and not model.classes else graph
+    result = listing(graph, language)
     return [*zip(_sides(model, names), result.outputs, strict=True), *_parts(result, language)]
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 
+from semgp.export.lookups import Lookup
 from semgp.export.sql.cells import cell_of
 from semgp.export.sql.dialects import Dialect, literal
 from semgp.model.columns import Column
@@ -21,13 +22,27 @@ def cleaned(column: Column, tested: set[int], dialect: Dialect) -> str:
 
 def indicator(name: str, column: Column, codes: Iterable[int], dialect: Dialect) -> str:
     """1 where the cleaned column `name` holds one of the levels, and otherwise 0."""
+    return f"CASE WHEN {_condition(name, column, codes, dialect)} THEN {dialect.one} ELSE 0 END"
+
+
+def looked_up(name: str, column: Column, lookup: Lookup, dialect: Dialect) -> str:
+    """The value for the level that the cleaned column `name` holds, a level a line."""
+    cases = [
+        f"WHEN {_condition(name, column, [code], dialect)} THEN {dialect.number(value)}"
+        for code, value in lookup.values.items()
+    ]
+    otherwise = f"ELSE {dialect.number(lookup.typical)} END AS FLOAT8)"
+    return "\n      ".join(["CAST(CASE", *cases, otherwise])
+
+
+def _condition(name: str, column: Column, codes: Iterable[int], dialect: Dialect) -> str:
     codes = sorted(codes)
     labels = (label for code in codes for label in _spellings(column, code, dialect))
     keys = list(dict.fromkeys(key for label in labels for key in _keys(label, column.is_cased)))
     tests = [f"{name} IS NULL"] if column.empty_code in codes else []
     if keys:
         tests.append(f"{name} IN ({', '.join(keys)})" if keys[1:] else f"{name} = {keys[0]}")
-    return f"CASE WHEN {' OR '.join(tests)} THEN {dialect.one} ELSE 0 END"
+    return " OR ".join(tests)
 
 
 def _spellings(column: Column, code: int, dialect: Dialect) -> list[str]:

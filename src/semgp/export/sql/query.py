@@ -5,7 +5,8 @@ import functools
 from collections.abc import Callable, Sequence
 
 from semgp.errors import InputError, check_known
-from semgp.export.listing import Language, Listing, listing
+from semgp.export.listing import Form, Language, Listing, listing
+from semgp.export.lookups import lookups_in, size_with
 from semgp.export.sql import categories, cells, layout
 from semgp.export.sql.dialects import COMMON, DIALECTS, SQLITE, Dialect, identifier, literal
 from semgp.export.sql.names import Names
@@ -13,6 +14,7 @@ from semgp.export.sql.steps import Step, chained, part_columns
 from semgp.expr.graph import Graph
 from semgp.expr.operators import Op
 from semgp.model.classes import scored_classes
+from semgp.model.estimates import NO_ESTIMATES
 from semgp.model.record import ModelRecord
 from semgp.tables.spelling import MISSING_VALUE
 
@@ -34,11 +36,17 @@ def write(model: ModelRecord, dialect: str | None = None, table: str = "data") -
 
 class _Query:
     def __init__(self, model: ModelRecord, dialect: Dialect, table: Sequence[str]) -> None:
+        fitted, model = model.estimates or NO_ESTIMATES, model.with_fills_written()
         self._model, self._dialect, self._table = model, dialect, table
         self._tables = Names(table)
         self._names = Names(name for x in model.columns for name in (x.name, x.label))
         used = model.graph.columns.tolist()
         self._inputs = {k: self._names.new(f"_{model.columns[k].name}") for k in used}
+        self._lookups = lookups_in(model.graph)
+        stems = [fitted.names[k] for _, k in sorted(fitted.lookups.items())]
+        stems = stems if len(stems) == len(self._lookups) else ["constant"] * len(self._lookups)
+        names = (self._names.new(f"_{stem}") for stem in stems)
+        self._constants = dict(zip(self._lookups, names, strict=True))
         self._dates = {k for k in used if model.columns[k].kind == "date"}
         # Where a word reads as NULL, a later step must still see the NULL to tell it from a gap.
         self._fills = {} if dialect.has_loose_types else layout.sole_fills(model.graph)
@@ -55,7 +63,12 @@ class _Query:
             scoring[0].columns.append(f"{_all_of(checks)} AS {flag}")
             for step in (step for step in scoring[1:] if "*" not in step.columns):
                 step.columns.append(flag)
-        steps = [*self._input_steps(), *scoring, *self._result_steps(conditions)]
+        steps = [
+            *self._input_steps(),
+            *self._lookup_steps(),
+            *scoring,
+            *self._result_steps(conditions),
+        ]
         source = ".".join(map(identifier, self._table))
         source = "data" if self._table == ["data"] else f"{source} AS data"
         return chained(steps, source, self._dialect, self._tables, lookups)
@@ -78,6 +91,15 @@ class _Query:
             (later if reading.helpers else now).append(f"{value} AS {name}")
         steps = {"inputs": now, "days": later}
         return [Step(name, ["*", *columns]) for name, columns in steps.items() if columns]
+
+    def _lookup_steps(self) -> list[Step]:
+        """The step that gives each row its group's constants, if any differ by group."""
+        columns = []
+        for place, lookup in self._lookups.items():
+            name, column = self._inputs[lookup.column], self._model.columns[lookup.column]
+            value = categories.looked_up(name, column, lookup, self._dialect)
+            columns.append(f"{value} AS {self._constants[place]}")
+        return [Step("constants", ["*", *columns], is_fenced=True)] if columns else []
 
     def _gap_words(self) -> tuple[str, list[str]]:
         """The spellings of empty, to follow IN, and the table that this needs, if any."""
@@ -104,8 +126,10 @@ class _Query:
         lines, shorthands = layout.term_lines(graph), layout.shorthands(graph, dialect, self._dates)
         forms = lines | shorthands | layout.category_tests(graph, indicator)
         forms |= layout.filled_inputs(graph, {k: self._inputs[k] for k in self._fills})
+        forms |= {place: Form(name) for place, name in self._constants.items()}
+        is_small = size_with(graph, self._lookups) <= _READABLE_SIZE
         readable = dataclasses.replace(language, longest=300, cheap=40)
-        result = listing(graph, readable, forms, lines) if graph.size <= _READABLE_SIZE else None
+        result = listing(graph, readable, forms, lines) if is_small else None
         if result is None or len(result.assignments) > _FEW_PARTS:
             # Steps that drop the table's columns must carry the inputs as parts.
             result = listing(graph, dataclasses.replace(language, names_leaves=True), forms)
