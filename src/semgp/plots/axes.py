@@ -36,6 +36,24 @@ def labelled(ax: Axes, x: str, y: str, legend: bool = False) -> Axes:
     return ax
 
 
+def unit_of(model: Model, k: int | None) -> str:
+    """Of a column, or of the target for None. A pure number and a date have none."""
+    given = {str(name): unit for name, unit in (model.settings.get("units") or {}).items()}
+    if k is None:
+        unit = given.get(model.target) or model.settings.get("target_units") or ""
+    elif (column := model.columns[k]).is_time:
+        unit = "days" * (column.kind == "duration")
+    else:
+        unit = given.get(column.name) or given.get(str(k)) or column.unit
+    return "" if unit == "1" else str(unit)
+
+
+def quantity(model: Model, k: int | None) -> str:
+    """The label of an axis for a column, or for the target, with its unit."""
+    name, unit = model.target if k is None else model.columns[k].name, unit_of(model, k)
+    return f"{name} ({unit})" if unit and f"({unit})" not in name else name
+
+
 def add_legend(ax: Axes, **placement: Any) -> None:
     for text in ax.legend(frameon=False, fontsize="small", **placement).get_texts():
         text.set_parse_math(False)
