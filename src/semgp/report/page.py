@@ -4,7 +4,7 @@ import html
 import io
 import re
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
 
@@ -13,21 +13,25 @@ import matplotlib
 import pandas as pd
 from latex2mathml.converter import convert
 from markupsafe import Markup
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 import semgp
 from semgp import plots
 from semgp.errors import listed
 from semgp.export import latex
+from semgp.export.ordering import in_natural_order
 from semgp.expr.numbers import spell
 from semgp.model.columns import Column
 from semgp.model.inspection import importance
 from semgp.model.links import LOG
 from semgp.model.model import Model
 from semgp.model.notation import Notation
+from semgp.model.parameters import group_rows, has_named_form, parameter_paragraphs, parameter_rows
 from semgp.model.record import describe_size
 from semgp.model.summary import LARGEST_TERM, factor_text, summarize, term_text
 from semgp.model.terms import Term
+from semgp.plots.curves import inches_for
 from semgp.plots.terms import MOST_COLUMNS
 from semgp.report import terminal
 from semgp.report.assessment import NO_ASSESSMENT, Assessment, confusion
@@ -35,7 +39,7 @@ from semgp.report.sample import Sample
 
 Draw = Callable[..., Any]
 
-_MOST_EFFECTS, _MOST_TERMS = 6, 48
+_MOST_EFFECTS, _MOST_TERMS, _MOST_CORRELATED, _MOST_CURVE_COLUMNS = 6, 48, 12, 2
 _FIGURE_INCHES, _INCHES_A_LABEL = (4, 2.9), 0.17
 _STYLE: Any = {
     "svg.fonttype": "none",
@@ -53,14 +57,23 @@ def report_page(
     training: dict[str, float],
     assessment: Assessment | None,
     notes: list[str],
+    comparison: Sequence[str] = (),
 ) -> str:
+    """`comparison` is lines of plain text, to stand under the formula."""
     X, y, summary = data.X, data.y, summarize(model, model.terms)
     shares, plotted = importance(model, X), _plottable_terms(model)
-    effects = (partial(plots.plot_effect, model, X, name) for name in list(shares)[:_MOST_EFFECTS])
+    sigma, has_curve = getattr(data, "sigma", None), _leads_with_curve(model)
+    curve = partial(plots.curve, model, X, y, sigma=sigma)
+    moved = [] if has_curve and len(_inputs(model, model.variables)) < 2 else list(shares)
+    effects = (partial(plots.plot_effect, model, X, name) for name in moved[:_MOST_EFFECTS])
     drawings = _chance_drawings(assessment) | _drawings(model, X, y, history)
     return _template().render(
         model=model,
         summary=summary,
+        curve=_svg(curve, inches_for) if has_curve else None,
+        has_sigma=sigma is not None,
+        comparison=comparison,
+        constants=_constants(model),
         equations=_typeset(model) if not summary and model.size <= latex.MAX_SIZE else [],
         top_importance=max(term.importance or 0 for term in model.terms),
         term_figures=_term_figures(model, X, plotted[:_MOST_TERMS]),
@@ -80,10 +93,39 @@ def report_page(
     )
 
 
+def _inputs(model: Model, names: Sequence[str]) -> list[str]:
+    """Those of the columns' names that are not the group's."""
+    group = model.groups.column if model.groups else model.settings.get("per_group")
+    places = {column.name: k for k, column in enumerate(model.columns)}
+    return [name for name in names if group not in (name, places[name])]
+
+
+def _leads_with_curve(model: Model) -> bool:
+    """Of the user's own formula, only the columns that it reads count."""
+    kinds = {column.name: column.kind for column in model.columns}
+    names = _inputs(model, model.variables if has_named_form(model) else list(kinds))
+    has_axis = any(kinds[name] != "category" for name in names)
+    return not model.classes and has_axis and len(names) <= _MOST_CURVE_COLUMNS
+
+
+def _constants(model: Model) -> dict[str, Any] | None:
+    """What the summary says of the parameters, if anything, with its tables as rows."""
+    if not (paragraphs := list(parameter_paragraphs(model))):
+        return None
+    rows, sentences = parameter_rows(model), paragraphs[2 if model.groups else 1 :]
+    return {
+        "rows": rows,
+        "has_units": any(row.unit for row in rows),
+        "correlations": model.correlations if 1 < len(rows) <= _MOST_CORRELATED else None,
+        "groups": in_natural_order(group_rows(model)),
+        "remarks": "\n".join(sentences).splitlines(),
+    }
+
+
 def _plottable_terms(model: Model) -> list[Term]:
-    """None for a formula that is no sum, which the plots of its variables show as well."""
+    """None for a law, or a formula that is no sum. The plots of its variables show as much."""
     terms = model.terms
-    if len(terms) < 2:
+    if len(terms) < 2 or has_named_form(model):
         return []
     small = (term for term in terms if term.size <= LARGEST_TERM)
     return [term for term in small if 0 < len(term.graph.columns) <= MOST_COLUMNS]
@@ -117,7 +159,7 @@ def _drawings(
     drawings: dict[str, Draw] = {}
     if model.front:
         drawings["Error against size"] = partial(plots.plot_front, model)
-    else:
+    elif len(history) > 1:
         drawings["Learning"] = partial(plots.plot_learning, history)
         drawings["Growth"] = partial(plots.plot_growth, history)
     if not model.classes:
@@ -157,13 +199,17 @@ def _typeset(model: Model) -> list[Markup]:
     return [finished(convert(f"{left} = {right}", display="block")) for left, right in sides]
 
 
-def _svg(draw: Draw) -> Markup:
+def _inches(ax: Axes) -> tuple[float, float]:
+    """Many categories make a figure taller, and not its labels smaller."""
+    width, height = _FIGURE_INCHES
+    return width, max(height, 0.5 + _INCHES_A_LABEL * len(ax.get_yticks()))
+
+
+def _svg(draw: Draw, inches: Callable[[Axes], tuple[float, float]] = _inches) -> Markup:
     with matplotlib.rc_context(_STYLE), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph")  # The browser draws the text, in its own fonts.
         figure, text = Figure(_FIGURE_INCHES, layout="constrained"), io.StringIO()
-        ax = draw(ax=figure.add_subplot())
-        # Many categories make a figure taller, and not its labels smaller.
-        figure.set_figheight(max(_FIGURE_INCHES[1], 0.5 + _INCHES_A_LABEL * len(ax.get_yticks())))
+        figure.set_size_inches(inches(draw(ax=figure.add_subplot())))
         no_metadata = dict.fromkeys(("Creator", "Date", "Format", "Type"))
         figure.savefig(text, format="svg", metadata=no_metadata)
     svg = text.getvalue()
