@@ -57,6 +57,15 @@ def test_many_groups_get_a_panel_each():
         np.testing.assert_allclose(panel.lines[1].get_ydata(), y[X.batch == label])
 
 
+def test_the_title_says_what_is_left_out(line):
+    ax = drawn(*laws.fitted(tuple(f"g{k}" for k in range(130))))
+    assert ax.get_title("left") == "the first 24 of 130 groups"
+    assert {len(panel.lines[1].get_xdata()) for panel in ax.child_axes} == {12}
+    estimator, X, y = line
+    ax = drawn(estimator, pd.concat([X] * 100), np.tile(y, 100))
+    assert ax.get_title("left") == "1,500 of 3,000 rows"
+
+
 def test_few_groups_get_a_colour_each_and_text_stays_text():
     estimator, X, y = laws.fitted((TRAP, "_b", "c"))
     ax = drawn(estimator, X.replace("c", "d"), y)

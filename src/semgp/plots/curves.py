@@ -13,11 +13,11 @@ from matplotlib.ticker import LogLocator, NullFormatter
 from semgp.errors import InputError
 from semgp.model.columns import Column
 from semgp.plots.axes import axes_for, labelled, model_of, positions, quantity, shortened
-from semgp.plots.slices import MOST_POINTS, Slice, Slices
+from semgp.plots.slices import Slice, Slices
 
 _COLOURS = "#0072b2", "#d55e00", "#009e73", "#cc79a7"  # Apart also to colour-blind readers.
 _MARKERS = "os^D"
-_MOST_PANELS, _MOST_ADJUSTMENTS, _MANY_POINTS = 24, 4, 150
+_MOST_ADJUSTMENTS, _MANY_POINTS = 4, 150
 _MARGIN = 0.05
 
 
@@ -42,8 +42,8 @@ def curve(
     if not (isinstance(level, Real) and 0 < level < 1):
         raise InputError(f"the level must lie between 0 and 1, as 0.95 does, and not be {level!r}")
     view = Slices(model, X, y, column, sigma)
-    slices = [view.of(group, level) for group in view.groups[:_MOST_PANELS]]
-    across, notes = model.columns[view.across], _adjustment_notes(view.adjustments)
+    slices = [view.of(group, level) for group in view.groups]
+    across, notes = model.columns[view.across], _adjustment_notes(view.adjustments) + view.omissions
     by = "" if view.by is None else shortened(model.columns[view.by].name)
     is_own, ax = ax is None, axes_for(ax)
     if len(slices) > len(_COLOURS):
@@ -52,16 +52,12 @@ def curve(
             _draw(panel, across, each, level, size=2.8)
             title = shortened(f"{by} {each.label}")
             panel.set_title(title, fontsize="small", pad=2, parse_math=False)
-        if len(view.groups) > len(slices):
-            notes.append(f"the first {len(slices)} of {len(view.groups):,} groups")
     else:
         panels = [ax]
         for place, each in enumerate(slices):
             _draw(ax, across, each, level, place=place if slices[1:] else None)
         if slices[1:] and model.noise:
             notes.append(f"bands: {100 * level:g}% prediction")
-    if view.row_count > MOST_POINTS:
-        notes.append(f"{MOST_POINTS:,} of {view.row_count:,} rows")
     _scale(panels, view, slices)
     _legend(ax, panels[0], by if len(slices) > 1 else "")
     if notes:

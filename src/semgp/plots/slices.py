@@ -19,7 +19,7 @@ from semgp.model.notation import date_text
 from semgp.plots.axes import shortened, unit_of
 
 _FEW_VALUES, _ROWS_A_VALUE = 6, 3
-MOST_POINTS, _CURVE_POINTS = 1500, 200
+_MOST_GROUPS, _MOST_POINTS, _CURVE_POINTS = 24, 1500, 200
 _LOG_RATIO, _LOG_CROWDING = 100, 0.15
 
 
@@ -51,23 +51,16 @@ class Slices:
         y, sigma = _numbers("y", y, len(rows)), _error_bars(sigma, len(rows))
         if not len(kept := np.flatnonzero(np.isfinite(y) & np.isfinite(rows[:, self.across]))):
             raise InputError("no row has both a target and a value of the column to plot")
-        self.row_count = len(kept)
-        if len(kept) > MOST_POINTS:
-            kept = np.random.default_rng(0).choice(kept, MOST_POINTS, replace=False)
         fills = [model.fills.get(k, np.nan) for k in range(len(model.columns))]
         self._rows, self._y = np.where(np.isnan(rows[kept]), fills, rows[kept]), y[kept]
         self._sigma = None if sigma is None else sigma[kept]
         self.by = self._grouping([k for k in used if k != self.across])
-        self.is_log_x = model.columns[self.across].kind != "date" and _spans_decades(
-            self._rows[:, self.across]
-        )
+        is_date = model.columns[self.across].kind == "date"
+        self.is_log_x = not is_date and _spans_decades(self._rows[:, self.across])
         self.is_log_y = _spans_decades(self._y)
-        keys = np.zeros(len(kept)) if self.by is None else self._rows[:, self.by]
-        distinct = np.unique(keys[~np.isnan(keys)]).tolist()
-        if self.by is not None and (levels := model.columns[self.by].levels):
-            distinct.sort(key=lambda code: (code == UNSEEN, natural_key(levels[int(code)])))
-        self.groups = [keys == key for key in distinct]
-        """Which rows each holds."""
+        self.omissions: list[str] = []
+        """What is left out, as text."""
+        self.groups = self._shown_groups()
         self._held = {
             k: _typical(model.columns[k], self._rows[:, k])
             for k in used
@@ -111,6 +104,22 @@ class Slices:
         categories = [k for k in others if self._model.columns[k].kind == "category"]
         few = [k for k in others if _is_few_valued(self._rows[:, k])]
         return next(iter(categories + few), None)
+
+    def _shown_groups(self) -> list[Array]:
+        """The places of each group's rows. Of too many rows, every group keeps its share."""
+        keys = np.zeros(len(self._y)) if self.by is None else self._rows[:, self.by]
+        distinct = np.unique(keys).tolist()
+        if self.by is not None and (levels := self._model.columns[self.by].levels):
+            distinct.sort(key=lambda code: (code == UNSEEN, natural_key(levels[int(code)])))
+        if len(distinct) > _MOST_GROUPS:
+            self.omissions.append(f"the first {_MOST_GROUPS} of {len(distinct):,} groups")
+        groups = [np.flatnonzero(keys == key) for key in distinct[:_MOST_GROUPS]]
+        if (count := sum(map(len, groups))) <= _MOST_POINTS:
+            return groups
+        rng = np.random.default_rng(0)
+        groups = [rng.permutation(x)[: max(len(x) * _MOST_POINTS // count, 1)] for x in groups]
+        self.omissions.append(f"{sum(map(len, groups)):,} of {count:,} rows")
+        return groups
 
     def _varies_in_a_group(self, k: int) -> bool:
         return any(len(np.unique(self._rows[group, k])) > 1 for group in self.groups)
