@@ -123,6 +123,8 @@ def test_the_report_gives_chi_squared_and_remarks(line):
     estimator, X, y = line
     model = estimator.model_
     model = replace(model, estimates=replace(model.estimates, remarks=("Mind <this>.",)))
-    page = report_page(model, Sample(X, y), estimator.history_, {}, None, [])
+    rows = Sample(X, y, sigma=pd.Series(0.3, X.index))
+    page = report_page(model, rows, estimator.history_, {}, None, [])
+    assert "fit(X, y, sigma=sigma)" in page
     assert "Chi-squared is" in page
     assert "<p>Mind &lt;this&gt;.</p>" in page

@@ -62,7 +62,7 @@ def report_page(
     """`comparison` is lines of plain text, to stand under the formula."""
     X, y, summary = data.X, data.y, summarize(model, model.terms)
     shares, plotted = importance(model, X), _plottable_terms(model)
-    sigma, has_curve = getattr(data, "sigma", None), _leads_with_curve(model)
+    sigma, has_curve = data.sigma, _leads_with_curve(model)
     curve = partial(plots.curve, model, X, y, sigma=sigma)
     moved = [] if has_curve and len(_inputs(model, model.variables)) < 2 else list(shares)
     effects = (partial(plots.plot_effect, model, X, name) for name in moved[:_MOST_EFFECTS])
