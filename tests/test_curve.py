@@ -128,3 +128,7 @@ def test_the_report_gives_chi_squared_and_remarks(line):
     assert "fit(X, y, sigma=sigma)" in page
     assert "Chi-squared is" in page
     assert "<p>Mind &lt;this&gt;.</p>" in page
+    model = replace(model, estimates=replace(model.estimates, origin="terms"))
+    page = report_page(model, rows, estimator.history_, {}, None, [])
+    assert "<p>Mind &lt;this&gt;.</p>" in page
+    assert "stderr" not in page

@@ -5,7 +5,6 @@ import math
 import re
 from collections.abc import Callable, Iterator
 
-from semgp.export.ordering import in_natural_order
 from semgp.model.parameters import Parameter, group_rows, parameter_rows
 from semgp.model.record import ModelRecord
 
@@ -31,7 +30,7 @@ def blocks(model: ModelRecord, write_text: Callable[[str], str]) -> Iterator[str
         return
     rows = [
         (write_text(level) if level else r"\textit{empty}", own)
-        for level, own in in_natural_order(group_rows(model)).items()
+        for level, own in group_rows(model).items()
     ]
     rows.append((r"\textit{any other}", usual := [typical[k] for k in groups.varying]))
     for places in itertools.batched(range(len(usual)), _COLUMNS_A_TABLE, strict=False):

@@ -1,5 +1,6 @@
 """A regression model and its rows along one column, a slice for each group."""
 
+import re
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
@@ -8,7 +9,6 @@ from scipy.special import stdtrit
 
 from semgp.compiled.memory import Array
 from semgp.errors import InputError, check_known
-from semgp.export.ordering import natural_key
 from semgp.expr.evaluate import Program
 from semgp.model.columns import UNSEEN, Column, Matrix, to_matrix
 from semgp.model.inspection import importance
@@ -19,7 +19,8 @@ from semgp.model.notation import date_text
 from semgp.plots.axes import shortened, unit_of
 
 _FEW_VALUES, _ROWS_A_VALUE = 6, 3
-_MOST_GROUPS, _MOST_POINTS, _CURVE_POINTS = 24, 1500, 200
+_MOST_GROUPS, _MOST_POINTS = 24, 1500
+_CURVE_POINTS, _POINTS_IN_ALL = 200, 1000  # A lone curve may have many waves.
 _LOG_RATIO, _LOG_CROWDING = 100, 0.15
 
 
@@ -86,8 +87,9 @@ class Slices:
             y = y + self._predict(moved) - self._predict(rows)
         span = x if np.ptp(x) else self._rows[:, self.across]
         spaced = np.geomspace if self.is_log_x else np.linspace
-        line = np.tile(moved[0], (_CURVE_POINTS, 1))
-        line[:, self.across] = grid = spaced(span.min(), span.max(), _CURVE_POINTS)
+        count = max(_CURVE_POINTS, _POINTS_IN_ALL // len(self.groups))
+        line = np.tile(moved[0], (count, 1))
+        line[:, self.across] = grid = spaced(span.min(), span.max(), count)
         curve, prediction, confidence = self._predict(line), None, None
         if model.noise:
             prediction = interval(model, line, curve, level)
@@ -110,7 +112,7 @@ class Slices:
         keys = np.zeros(len(self._y)) if self.by is None else self._rows[:, self.by]
         distinct = np.unique(keys).tolist()
         if self.by is not None and (levels := self._model.columns[self.by].levels):
-            distinct.sort(key=lambda code: (code == UNSEEN, natural_key(levels[int(code)])))
+            distinct.sort(key=lambda code: (code == UNSEEN, _natural_key(levels[int(code)])))
         if len(distinct) > _MOST_GROUPS:
             self.omissions.append(f"the first {_MOST_GROUPS} of {len(distinct):,} groups")
         groups = [np.flatnonzero(keys == key) for key in distinct[:_MOST_GROUPS]]
@@ -163,6 +165,11 @@ def _error_bars(sigma: Any, count: int) -> Matrix | None:
     if (bars < 0).any():
         raise InputError("sigma must not be negative")
     return bars
+
+
+def _natural_key(label: str | None) -> list[str]:
+    """Sorts 2 before 10, also inside a label."""
+    return [x.zfill(20) if x.isdigit() else x for x in re.split(r"(\d+)", label or "")]
 
 
 def _is_few_valued(cells: Matrix) -> bool:

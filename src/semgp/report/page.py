@@ -20,7 +20,6 @@ import semgp
 from semgp import plots
 from semgp.errors import listed
 from semgp.export import latex
-from semgp.export.ordering import in_natural_order
 from semgp.expr.numbers import spell
 from semgp.model.columns import Column
 from semgp.model.inspection import importance
@@ -113,11 +112,13 @@ def _constants(model: Model) -> dict[str, Any] | None:
     if not (paragraphs := list(parameter_paragraphs(model))):
         return None
     rows, sentences = parameter_rows(model), paragraphs[2 if model.groups else 1 :]
+    if model.estimates and paragraphs == ["\n".join(model.estimates.remarks)]:
+        rows, sentences = [], paragraphs
     return {
         "rows": rows,
         "has_units": any(row.unit for row in rows),
         "correlations": model.correlations if 1 < len(rows) <= _MOST_CORRELATED else None,
-        "groups": in_natural_order(group_rows(model)),
+        "groups": group_rows(model),
         "remarks": "\n".join(sentences).splitlines(),
     }
 
