@@ -171,7 +171,7 @@ def test_it_survives_cloning_and_saving(assay, tmp_path):
         ("+".join(f"p{k}*conc^{k}" for k in range(25)), {}, "25 parameters, and only 24 row"),
         (SATURATION, {"start": {"K": 5}, "bounds": {"K": (0, 1)}}, "outside its bounds"),
         (SATURATION, {"start": {"Km": 5}}, "no parameter 'Km'"),
-        (SATURATION, {"units": {"conc": "blobs"}, "target_units": "s"}, "no unit 'blobs'"),
+        (SATURATION, {"units": {"conc": "flurbs"}, "target_units": "s"}, "no unit 'flurbs'"),
         (SATURATION, {"units": {"conc": "m^9^9^9"}, "target_units": "s"}, "cannot read the unit"),
         (SATURATION, {"units": {"conc": "m"}}, "target_units"),
         ("a*exp(conc)", {"units": {"conc": "m"}, "target_units": "s"}, "do not agree"),
@@ -208,3 +208,16 @@ def test_the_command_line_weighs_it_against_the_search(cli, assay, formula, verd
     cli("predict", "m.json", "t.csv", "--interval", "0.9", "-o", "p.csv")
     ends = pd.read_csv(Path("p.csv"))[["low", "high"]].T
     np.testing.assert_allclose(ends, semgp.load("m.json").predict_interval(X, 0.9))
+
+
+def test_noise_that_grows_is_pointed_out_and_can_be_weighted_for():
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame({"mass": np.geomspace(0.01, 1000, 2060)}).sample(frac=1, random_state=0)
+    y = 3 * X.mass**0.75 * (1 + rng.normal(0, 0.1, len(X)))
+    with pytest.warns(DataWarning, match="noise seems to grow"):
+        FormulaRegressor("a*mass^b").fit(X[:60], y[:60])
+    model = FormulaRegressor("a*mass^b", loss="relative").fit(X[:60], y[:60]).model_
+    line = stats.linregress(np.log(X.mass[:60]), np.log(y[:60]))
+    assert model.parameters.loc["b"].tolist() == pytest.approx([line.slope, line.stderr], rel=0.05)
+    low, high = model.predict_interval(X[60:], 0.9)
+    assert 0.84 < np.mean((low < y[60:]) & (y[60:] < high)) < 0.95

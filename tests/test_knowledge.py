@@ -58,7 +58,7 @@ def test_groups_far_apart_are_each_found():
 
 
 def test_groups_that_are_alike_share_everything(batches):
-    X, y = batches
+    X, _ = batches
     with pytest.warns(DataWarning, match="do not differ"):
         fit = FormulaRegressor("a*t", per_group="batch").fit(X, 2 * X.t + np.tile([1, -1], 36))
     assert fit.model_.group_constants.empty

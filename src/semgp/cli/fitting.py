@@ -131,7 +131,8 @@ def as_page(result: Result) -> str:
     from semgp.report.page import report_page
 
     model, data, training, assessment, history, comparison = result
-    return report_page(model, data.rows, history, training, assessment, data.notes)
+    lines = comparison.lines if comparison else ()
+    return report_page(model, data.rows, history, training, assessment, data.notes, lines)
 
 
 def as_json(result: Result) -> str:

@@ -42,10 +42,12 @@ def formula_and_search(
     """The user's formula, and a search for its rival under the same noise."""
     if method != "steered" or data.task != "regression":
         raise InputError("--formula needs a numeric target, and no other --method")
-    own, fixed = FormulaRegressor(formula), {"form": "free", "loss": "squared", "n_models": 1}
+    own, fixed = FormulaRegressor(formula), {"form": "free", "n_models": 1}
     for name in settings.keys() & {*fixed, "exposure", "output_range", "monotonic_cst"}:
-        raise InputError(f"--formula is fitted by plain least squares, and cannot go with {name}")
+        raise InputError(f"--formula cannot go with {name}")
     shared = own.get_params().keys() - {"checkpoint"}
     own.set_params(**{name: x for name, x in settings.items() if name in shared})
     rest = {name: x for name, x in settings.items() if name not in ("start", "bounds")}
+    own.check_parameters()
+    fixed["loss"] = "squared" if own.loss == "squared" else "auto"
     return own, estimator_for(data, method, rest | fixed)

@@ -28,8 +28,8 @@ from semgp.estimators.tasks import Regressor
 from semgp.expr.graph import variable
 from semgp.expr.parse import parse_functions
 from semgp.fitting.forms import Form
-from semgp.parameters import INTERVAL, NONE, TEXT, Rule, interval_of, mapping_to
-from semgp.search.given import fit_given
+from semgp.parameters import INTERVAL, NONE, TEXT, Rule, interval_of, mapping_to, one_of
+from semgp.search.given import fit_given, fit_relative
 from semgp.search.history import Generation
 from semgp.search.templates import Template
 
@@ -52,6 +52,8 @@ class FormulaRegressor(Regressor, FormulaEstimator):
     per_group
         A column, such as the subject. Each parameter gets a value for each group, unless the groups
         do not differ in it.
+    loss
+        "relative" is for noise in proportion to the value, as where the data spans decades.
     functions
         Such as {"hill(u)": "u/(1 + u)"}.
     units, target_units
@@ -67,6 +69,7 @@ class FormulaRegressor(Regressor, FormulaEstimator):
 
     _rules: ClassVar[dict[str, Rule]] = {
         "formula": TEXT,
+        "loss": one_of("squared", "relative"),
         "start": mapping_to(_NUMBER, "{'K': 0.1}") | NONE,
         "bounds": mapping_to(INTERVAL, "{'K': (0, None)}") | NONE,
         "functions": FUNCTIONS,
@@ -78,6 +81,7 @@ class FormulaRegressor(Regressor, FormulaEstimator):
     bounds: Any = None
     per_group: str | int | None = None
     _: KW_ONLY
+    loss: str = "squared"
     functions: Any = None
     units: Any = None
     target_units: str | None = None
@@ -113,7 +117,10 @@ class FormulaRegressor(Regressor, FormulaEstimator):
         data.notes.extend(_near_misses(form, data))
         rng = np.random.default_rng(0 if self.random_state is None else run.seed)
         codes = None if request.per_group is None else request.group_codes
-        member = fit_given(form, request.evidence, bounds, codes, rng, run.budget)
+        if self.loss == "relative" and data.has_sigma:
+            raise InputError("sigma already says how the noise varies; leave out loss='relative'")
+        fit = fit_relative if self.loss == "relative" else fit_given
+        member = fit(form, request.evidence, bounds, codes, rng, run.budget)
         if request.units and len(request.units.made_sound(member.form or form)[0].names) > len(
             form.names
         ):

@@ -45,7 +45,7 @@ def read_template(
     def unknown(name: str, arguments: Sequence[Expr]) -> Expr:
         if any(x.name == name and len(x.arguments) != len(arguments) for x in calls):
             raise InputError(f"{name} must take the same number of arguments everywhere")
-        if close := len(name) > 2 and get_close_matches(name, [*BUILT_IN, *functions], 1, 0.8):
+        if close := len(name) > 2 and get_close_matches(name, [*BUILT_IN, *functions], 1, 0.75):
             raise InputError(f"there is no function {name!r}; did you mean {close[0]!r}?")
         calls.append(Call(name, tuple(arguments)))
         return variable(len(columns) + len(names) + len(calls) - 1)

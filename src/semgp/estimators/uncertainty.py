@@ -34,6 +34,8 @@ class Uncertainty(NamedTuple):
     scores: Mapping[str, float] = {}
     widening: float = 1.0
     """The factor on error bars that the residuals belie."""
+    grows: bool = False
+    """Whether the noise grows with the value, though the fit took it to be even."""
 
     def remarks(self, names: Sequence[str]) -> Iterator[str]:
         member = self.member
@@ -50,6 +52,8 @@ class Uncertainty(NamedTuple):
                 if abs(member.covariance[j, k]) > _INSEPARABLE * errors[j] * errors[k] > 0:
                     yield f"{names[j]} and {names[k]} can hardly be told apart by these rows."
                     break
+        if self.grows:
+            yield "The noise seems to grow with the value; loss='relative' allows for that."
         if self.widening > 1:
             yield (
                 f"The rows scatter {self.widening:.2g} times as widely as their error bars allow, "
@@ -72,12 +76,18 @@ def uncertainty_of(member: Member, request: Request) -> Uncertainty:
     spread, power, offset = member.scatter or (0, 0, 0)
     freedom = max(member.freedom - member.form_price / _NATS_A_DEGREE, min(member.freedom, 2))
     noise = Noise(spread * math.sqrt(member.freedom / freedom), power, offset, freedom)
+    grows = False
+    if member.origin == "given" and not power and member.loss > problem.floor:
+        scale = _scale(rows, fitted, rows.target - fitted)
+        if grows := scale.power > 0:  # The fit was plain least squares, but the interval can tell.
+            spread = scale.spread * math.sqrt(request.evidence.observations / freedom)
+            noise = Noise(spread, power := scale.power, offset := scale.offset, freedom)
     with np.errstate(all="ignore"):
         errors = (rows.target - left_out) / noise.standard_deviation(fitted)
     if member.mixed or member.loss <= problem.floor or _may_be_normal(errors):
-        return Uncertainty(member, noise)
+        return Uncertainty(member, noise, grows=grows)
     quantiles = _quantiles(errors, rows.weights)
-    return Uncertainty(member, Noise(noise.spread, power, offset, freedom, quantiles))
+    return Uncertainty(member, Noise(noise.spread, power, offset, freedom, quantiles), grows=grows)
 
 
 def _predictions(member: Member, request: Request) -> tuple[Problem, Array, Array]:

@@ -88,14 +88,14 @@ def find_per_group(
         if k < _FINALISTS or x.candidate.needs_starts or any(x is each for each in known)
     ]
     judged = [
-        judge.judged(x.candidate, x.fit, thorough=x is rough[0]) for x in [*finalists, *shown]
+        judge.judged(*_upright(x, settings), thorough=x is rough[0], shares=True)
+        for x in [*finalists, *shown]
     ]
     if not (judged := [x for x in judged if x.length < math.inf]):
         return found
     leader = min(judged, key=lambda x: x.length)
     judged += [judge.judged(_times(leader, k, evidence.problem), None, shares=True) for k in labels]
-    judged = judge.doubted(judged)
-    best = min(judged, key=lambda x: x.length)
+    best = judge.chosen([x for x in judged if x.length < math.inf])
     by_size = {x.size: x for x in sorted(judged, key=lambda x: -x.length)}
     chosen, *others = map(judge.member, [best, *(x for x in by_size.values() if x is not best)])
     return found._replace(choice=Choice(chosen, front_through(chosen, others, lambda x: x.loss)))
@@ -113,6 +113,15 @@ def _within_groups(evidence: Evidence, groups: Array) -> tuple[Evidence, list[in
     factors = np.flatnonzero(is_label & (inputs.min(axis=1) > 0))[:_FINALISTS].tolist()
     inputs[is_label] = 0
     return evidence._replace(problem=problem._replace(inputs=inputs)), factors
+
+
+def _upright(judged: _Judged, settings: SteeredSettings) -> tuple[_Candidate, Mixed | None]:
+    """The candidate and its start. If a constant has changed sign, it is written anew."""
+    form, typical = judged.candidate.form, judged.fit.typical
+    if any(form.names) or not (np.sign(typical) == -np.sign(form.values)).any():
+        return judged.candidate, judged.fit
+    curve = Curve.of(simplify(form._replace(values=typical).numeric, settings.operators))
+    return judged.candidate._replace(form=Form.of(curve, form.width)), None
 
 
 def _times(judged: _Judged, feature: int, problem: Problem) -> _Candidate:
@@ -188,19 +197,19 @@ class _GroupJudge:
         thorough: bool = False,
         shares: bool = False,
     ) -> _Judged:
-        """Without a `start` or `shares`, only roughly: no parameter is tried as shared."""
+        """`shares` tries each parameter as shared. `thorough` fits each group alone first."""
         form, surcharge, rule = candidate.form, 0.0, self._rule
         if self._units:
             form, surcharge = self._units.made_sound(form)
         fitter = self._fitter(form, rule.problem)
         starts = [form.values] if start is None else [form.values, start.values]
-        if start is not None and (thorough or candidate.needs_starts) and form.names:
+        if shares and (thorough or candidate.needs_starts) and form.names:
             rng, place = np.random.default_rng(self._run.seed), (rule.problem, self._groups)
             open_form = form._replace(values=form.values * np.nan)
             starts += group_starts(
                 open_form, *place, form.no_bounds, form.values, rng, self._run.budget
             )
-        fit = min((fitter.fit(x, shares or start is not None) for x in starts), key=fitter.length)
+        fit = min((fitter.fit(x, shares) for x in starts), key=fitter.length)
         length, price = grouped_length(form, fit, rule, candidate.is_standard)
         typical = form._replace(values=fit.typical)
         curve = typical.curve()
@@ -213,28 +222,25 @@ class _GroupJudge:
         size = tree_size(typical.numeric, rule.problem.leaf_sizes.tolist())
         return _Judged(candidate._replace(form=form), fit, length + surcharge, price, size)
 
-    def doubted(self, judged: list[_Judged]) -> list[_Judged]:
-        """With each form that is not standard charged for the doubt in its lead over those.
+    def chosen(self, judged: list[_Judged]) -> _Judged:
+        """From the plainest form on, each takes over only if the groups agree that it is better.
 
-        A few odd groups can give one a lead. The doubt is the lead's standard error over groups.
+        A few odd groups can give a form a lead, so that must exceed its error over the groups.
         """
-        if not (standard := [x for x in judged if x.candidate.is_standard]):
-            return judged
         problem, groups = self._rule.problem, self._groups[: self._rule.problem.rows]
 
         def nats(each: _Judged) -> Array:
-            errors = (
-                problem.target - self._fitter(each.candidate.form, problem).outputs(each.fit)[0]
-            )
-            squares = np.bincount(groups, problem.weights * errors**2) + problem.floor
-            return np.asarray(np.bincount(groups) * np.log(squares) / 2)
+            outputs = self._fitter(each.candidate.form, problem).outputs(each.fit)[0]
+            squares = np.bincount(groups, problem.weights * (problem.target - outputs) ** 2)
+            return np.asarray(np.bincount(groups) * np.log(squares + problem.floor) / 2)
 
-        def charged(each: _Judged) -> _Judged:
-            doubt = _CONVINCING * float((bar - nats(each)).std(ddof=1)) * math.sqrt(len(bar))
-            return each._replace(length=each.length + min(each.form_price, doubt))
-
-        bar = nats(min(standard, key=lambda x: x.length))
-        return [x if x.candidate.is_standard else charged(x) for x in judged]
+        best, *rivals = sorted(judged, key=lambda x: (x.form_price, x.length))
+        for rival in rivals:
+            gains = nats(best) - nats(rival)
+            doubt = _CONVINCING * float(gains.std(ddof=1)) * math.sqrt(len(gains))
+            # With very few groups the doubt is itself in doubt, so it is capped.
+            best = rival if best.length - rival.length > min(doubt, rival.form_price) else best
+        return best
 
     def member(self, judged: _Judged) -> Member:
         """Fitted to all the rows."""

@@ -15,7 +15,8 @@ from semgp.expr.slopes import Slopes
 from semgp.fitting.forms import Form
 from semgp.fitting.problem import Problem
 
-VARYING_PRICE = 2.0  # In nats, for each parameter that differs between groups.
+# In nats, for each parameter that differs between groups. Chance gains so much once in 140 tables.
+VARYING_PRICE = 3.0
 # A scatter's variance, in those of a parameter that one group's rows alone would give.
 _FIRST_SCATTER, _LEAST_SCATTER, _MOST_SCATTER = 30.0, 1e-3, 1e16
 _MOST_STEPS, _SETTLED = 80, 1e-3
@@ -71,12 +72,11 @@ class MixedFitter:
 
     def length(self, fit: Mixed) -> float:
         """In nats, to compare fits of this one form: minus the restricted log likelihood."""
-        if fit.loss == math.inf:
+        if not (fit.loss < math.inf and np.isfinite(fit.gram).all()):
             return math.inf
         ridged = fit.gram + np.diag(_RIDGE * fit.gram.diagonal() + 1e-300)
-        return (
-            float(self._freedom * math.log(fit.loss) + np.linalg.slogdet(ridged)[1]) / 2 + fit.cost
-        )
+        length = self._freedom * math.log(fit.loss) + np.linalg.slogdet(ridged)[1] + 2 * fit.cost
+        return float(length) / 2 if math.isfinite(length) else math.inf
 
     def outputs(self, fit: Mixed) -> tuple[Array, Array]:
         """Each row's fitted value, and its leverage."""

@@ -91,9 +91,15 @@ class Residuals:
         leverages = np.square(left[:, :rank]).sum(axis=1)
         return Solution(values, self.loss(values), inverse, undetermined, int(rank), leverages)
 
+    def is_as_good(self, values: Array, best: Array) -> bool:
+        return self.loss(values) <= self._bar(best)
+
+    def _bar(self, best: Array) -> float:
+        return self.loss(best) * (1 + _TIE) + self._floor
+
     def equals_of(self, best: Array, others: Array, bounds: Array) -> list[Array]:
         """The fits as good as the best: with two terms exchanged, a sign flipped, or an alias."""
-        bar, fits = self.loss(best) * (1 + _TIE) + self._floor, [best]
+        bar, fits = self._bar(best), [best]
         for values in others:
             if self.loss(values) > bar:
                 break
@@ -107,7 +113,7 @@ class Residuals:
 def least_loss(form: Form, problem: Problem, starts: Array, bounds: Array) -> Array | None:
     """The best values that the starts lead to, or None if the form is undefined at them all.
 
-    `form.values` are the user's own start, or NaN. Of equal fits, that nearest it is taken.
+    `form.values` are the user's own start, or NaN. Of equal fits, that which it leads to is taken.
     """
     sample, given = Residuals(form, problem.head(_SAMPLE_ROWS)), ~np.isnan(form.values)
     losses = np.log(np.array(list(map(sample.loss, starts))) + problem.floor).round(3)
@@ -118,11 +124,8 @@ def least_loss(form: Form, problem: Problem, starts: Array, bounds: Array) -> Ar
     if best is None or sample.loss(best) == math.inf:
         return None
 
-    if own:  # Its terms may have changed places, so they are put in the start's order.
-        bent = np.setdiff1d(range(len(best)), form.linear_parameters())
-        ordered, ranks = form.values.copy(), form.values[bent].argsort()
-        ordered[bent[ranks]] = np.sort(best[bent])
-        own.append(sample.polished(ordered.clip(*bounds), bounds))
+    if own and sample.is_as_good(own[0], best):
+        return Residuals(form, problem).polished(own[0], bounds)
 
     def oddness(values: Array) -> tuple[float, ...]:
         """A fast alias of a wave, or a phase of many turns, is more sensitive to its digits."""

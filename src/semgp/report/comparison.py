@@ -17,7 +17,7 @@ from semgp.model.parameters import parameter_rows
 from semgp.report.sample import Sample
 from semgp.select.dependence import neighbour_correlation
 from semgp.select.grouped import grouped_length
-from semgp.select.prices import GIVEN_PRICE
+from semgp.select.prices import structure_price
 from semgp.select.rule import Rule
 
 # Kass and Raftery's scale for Bayes factors, in nats.
@@ -65,6 +65,8 @@ def compare(given: Model, found: Model, rows: Sample, per_group: str | None) -> 
     inputs = aligned_zeros(matrix.shape[1], len(with_padding(usable)))
     inputs[:] = matrix[with_padding(usable)].T
     weights = rows.weight_array if rows.sigma is None else rows.sigma.to_numpy(float) ** -2
+    if given.settings["loss"] == "relative":
+        weights = weights / np.mean(np.square(outputs), axis=0).clip(1e-200)
     target, sizes = rows.y.to_numpy(float)[usable], np.ones(len(inputs), int)
     problem = Problem.of(inputs, target, weights[usable], sizes)
     losses = [problem.mean((each[usable] - target) ** 2) for each in outputs]
@@ -75,7 +77,10 @@ def compare(given: Model, found: Model, rows: Sample, per_group: str | None) -> 
         better = _form_of(given if losses[0] < losses[1] else found).curve().nodes
         filled = problem._replace(inputs=np.nan_to_num(inputs, copy=False))
         rule = rule.for_smooth_residuals(neighbour_correlation(better, filled))
-    nats = _length(found, rule, groups) - _length(given, rule, groups)
+    # The user's form was not picked to fit, but may be no likelier than a standard one.
+    price = (found.estimates or NO_ESTIMATES).form_price
+    own_price = min(structure_price(_form_of(given).curve(), len(inputs), is_standard=True), price)
+    nats = _length(found, rule, groups) + price - _length(given, rule, groups) - own_price
     gap = problem.mean(np.subtract(*outputs)[usable] ** 2)
     is_same = gap <= _SAME_CURVE * min(losses) + rule.floor
     errors = np.sqrt(np.mean((outputs[:, usable] - target) ** 2, axis=1)).tolist()
@@ -88,14 +93,15 @@ def _form_of(model: Model) -> Form:
 
 
 def _length(model: Model, rule: Rule, groups: Array | None) -> float:
-    form, price = _form_of(model), (model.estimates or NO_ESTIMATES).form_price or GIVEN_PRICE
+    """Without the price of its form."""
+    form = _form_of(model)
     if groups is None or not model.groups:
         curve = form.curve()
         description = rule.describe(curve, curve.curvature(rule.problem), False)
-        return rule.length(description._replace(structure=price, coincidences=0))
+        return rule.length(description._replace(structure=0, coincidences=0))
     starts = np.tile(form.values, (groups.max() + 1, 1))
     own = model.graph.nodes["shift"][np.array(model.groups.places)]
     starts[:, model.groups.varying] = own[: len(starts)]
     fit = MixedFitter(form, rule.problem, groups, form.no_bounds).fit(starts)
     length, own_price = grouped_length(form, fit, rule, False)
-    return length - own_price + price
+    return length - own_price

@@ -23,6 +23,7 @@ from semgp.select.member import Member
 from semgp.select.validation import VALIDATION_ROWS, corrections_of
 
 _FEWEST_DIGITS = 8  # More than any measurement has, so that results match other programs'.
+_REWEIGHTINGS = 6
 _SAME_LOSS = 1e-10
 _SEARCHED_GROUPS = 12  # So many get starts of their own. The rest start from theirs.
 _GROUP_EFFORT = 0.25
@@ -36,10 +37,12 @@ def fit_given(
     groups: Array | None,
     rng: np.random.Generator,
     budget: Budget,
+    searches: bool = True,
 ) -> Member:
     """`form.values` are the user's starts, or NaN."""
-    problem, values = evidence.problem, np.empty(0)
-    starts = best_starts(form, problem, bounds, rng, budget.spent) if form.names else values[None]
+    problem, starts = evidence.problem, form.values[None]
+    if searches and form.names:
+        starts = best_starts(form, problem, bounds, rng, budget.spent)
     if (best := least_loss(form, problem, starts, bounds)) is None:
         raise InputError(
             "the formula is undefined on some rows, whatever its parameters; look for a division "
@@ -57,6 +60,30 @@ def fit_given(
             member = member._replace(remarks=("The groups do not differ, and share every value.",))
     remarks = (*member.remarks, *_on_bounds(form, member.constants, bounds))
     return member._replace(origin="given", remarks=remarks)
+
+
+def fit_relative(
+    form: Form,
+    evidence: Evidence,
+    bounds: Array,
+    groups: Array | None,
+    rng: np.random.Generator,
+    budget: Budget,
+) -> Member:
+    """For noise in proportion to the value. Each fit's values set the next one's weights."""
+    problem, sizes = evidence.problem, np.abs(evidence.problem.target)
+    if not (least := sizes.min()) > 1e-100:
+        raise InputError("the relative loss needs a target that is never zero; use loss='squared'")
+    for count in range(_REWEIGHTINGS):
+        weights = (least / sizes) ** 2
+        weighted = problem.with_labels(problem.target, problem.weights * weights)
+        within = evidence._replace(problem=weighted)
+        member = fit_given(form, within, bounds, groups, rng, budget, searches=not count)
+        form = form._replace(values=member.constants)
+        sizes = np.abs(member.outputs[: problem.rows]).clip(least / 10)
+    spread = (member.scatter or [0])[0] * math.sqrt(problem.mean(weights)) / least
+    loss, validation_loss = evidence.losses(member.outputs, member.corrections, "identity")
+    return member._replace(loss=loss, validation_loss=validation_loss, scatter=(spread, 1.0, 0.0))
 
 
 def group_starts(
@@ -110,7 +137,7 @@ def _pooled(form: Form, evidence: Evidence, bounds: Array) -> Member:
         tree_size(form.expression),
         *evidence.losses(outputs, corrections, "identity"),
         corrections,
-        first,
+        outputs,
         form=form,
         covariance=solution.inverse * unit,
         scatter=(math.sqrt(unit * evidence.observations), 0.0, 0.0),

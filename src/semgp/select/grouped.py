@@ -22,7 +22,7 @@ _ROUNDING_NATS = 0.01  # So much may the loss gain from writing the constants sh
 
 def grouped_length(form: Form, fit: Mixed, rule: Rule, is_standard: bool) -> tuple[float, float]:
     """The nats of the whole description, and of the form alone."""
-    if not fit.loss < math.inf:
+    if not (fit.loss + fit.cost < math.inf and np.isfinite(fit.gram).all()):
         return math.inf, math.inf
     curvature = Curvature(fit.loss, fit.gram, fit.inverse, np.empty(0))
     description = rule.describe(form._replace(values=fit.typical).curve(), curvature, is_standard)
@@ -51,7 +51,7 @@ def grouped_member(form: Form, fit: Mixed, fitter: MixedFitter, evidence: Eviden
         tree_size(form.numeric, problem.leaf_sizes.tolist()),
         *losses,
         corrections,
-        outputs[: rows.rows],
+        outputs,
         form=form,
         covariance=fit.inverse * fit.unit,
         scatter=(math.sqrt(variance), 0.0, 0.0),
