@@ -175,6 +175,9 @@ def test_it_survives_cloning_and_saving(assay, tmp_path):
         (SATURATION, {"units": {"conc": "m^9^9^9"}, "target_units": "s"}, "cannot read the unit"),
         (SATURATION, {"units": {"conc": "m"}}, "target_units"),
         ("a*exp(conc)", {"units": {"conc": "m"}, "target_units": "s"}, "do not agree"),
+        ("a*cos(conc - p)", {"units": {"conc": "degree"}, "target_units": "V"}, "do not agree"),
+        ("a*e^(-k*conc)", {}, "write exp"),
+        ("a/(conc - 0.02)", {}, "as where conc is 0.02"),
         ("f(conc)", {"functions": {"f(u)": "k*u"}}, "not among its arguments"),
     ],
 )

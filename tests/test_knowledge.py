@@ -46,7 +46,7 @@ def test_groups_share_the_constants_that_do_not_differ(batches, is_given, tmp_pa
     new = pd.DataFrame({"batch": [2, 99], "t": 0.0})
     with pytest.warns(DataWarning, match="1 row.s. of a new 'batch'"):
         predictions, widths = model.predict(new), np.ptp(model.predict_interval(new), axis=0)
-    np.testing.assert_allclose(predictions, [SIZES[1], SIZES.mean()], atol=0.15)
+    np.testing.assert_allclose(predictions, [SIZES[1], np.exp(np.log(SIZES).mean())], atol=0.15)
     assert widths[0] < 0.4 < 30 < widths[1]
 
 
@@ -170,3 +170,26 @@ def test_the_command_line_takes_it_all(cli, batches):
     assert (status, "amount = A[batch]*exp(-(k*t))" in text) == (0, True)
     assert semgp.load("m.json").parameters.unit[["A", "k"]].tolist() == ["mg", "1/h"]
     assert "f(t) = " in cli("fit", "t.csv", "--template", "f(t)", *options[2:])[1]
+
+
+@pytest.mark.parametrize("is_given", [True, False])
+def test_a_constant_that_spans_decades_has_a_geometric_mean(is_given):
+    halves = np.array([1e-9, 1e-8, 3e-8, 2e-7, 1e-6, 4e-6])
+    doses = np.tile(np.append(0, np.logspace(-10, -4, 9)).repeat(2), 6)
+    X = pd.DataFrame({"plate": np.arange(120) // 20, "c": doses})
+    y = 100 / (1 + X.c / halves[X.plate]) + np.random.default_rng(0).normal(0, 3, 120)
+    own = FormulaRegressor("top/(1 + c/half)", per_group="plate")
+    model = own.fit(X, y).model_ if is_given else search(X, y, per_group="plate")
+    assert (model.size <= 9, model.group_constants.shape) == (True, (6, 1))
+    new = pd.DataFrame({"plate": [9], "c": np.exp(np.log(halves).mean())})
+    with pytest.warns(DataWarning):
+        (low,), (high,), (middle,) = *model.predict_interval(new), model.predict(new)
+    assert low < 5 < 40 < middle < 60 < 95 < high
+
+
+def test_a_conversion_of_units_is_accepted(columns):
+    X = columns[0]
+    units = {"units": {"a": "m", "b": "cm"}, "target_units": "m"}
+    assert FormulaRegressor("k*(a + b/100)", **units).fit(X, X.a + X.b / 100).score(X, X.a) > 0.9
+    with pytest.raises(InputError, match="do not agree"):
+        FormulaRegressor("k*(a + b)", **units).fit(X, X.a)

@@ -116,7 +116,7 @@ def _estimates(
             tuple(varying),
             tuple(written.sources[k] for k in varying),
             tuple(map(tuple, np.reshape(written.places[count:], (-1, len(varying))).tolist())),
-            tuple(np.sqrt(mixed.scatter[varying] * unit).tolist()),
+            tuple(mixed.values[:, varying].std(axis=0, ddof=1).tolist()),
             mixed.inverses * unit * uncertainty.factor,
         )
     units = request.units.of_parameters(member.form) if request.units and member.form else ()

@@ -10,13 +10,14 @@ import numpy as np
 
 from semgp.compiled.memory import Array
 from semgp.data.training import Training, checked_weights, flat_target
-from semgp.errors import InputError, check_known
+from semgp.errors import InputError, check_known, listed
 from semgp.estimators.base import FormulaEstimator
 from semgp.estimators.delivery import formula_of
 from semgp.estimators.knowledge import (
     FUNCTIONS,
     KNOWLEDGE,
     columns_of,
+    feature_names,
     on_features,
     read_template,
     units_of,
@@ -28,11 +29,13 @@ from semgp.estimators.tasks import Regressor
 from semgp.expr.graph import variable
 from semgp.expr.parse import parse_functions
 from semgp.fitting.forms import Form
+from semgp.fitting.measure import outputs_of
 from semgp.parameters import INTERVAL, NONE, TEXT, Rule, interval_of, mapping_to, one_of
-from semgp.search.given import fit_given, fit_relative
+from semgp.search.given import Undefined, fit_given, fit_relative
 from semgp.search.history import Generation
 from semgp.search.templates import Template
 
+_BOUNDS = Rule("a low below a high (to fix a parameter, type its value)", INTERVAL.accepts)
 _NUMBER = Rule("a number", lambda x: isinstance(x, Real) and math.isfinite(x))
 
 
@@ -71,7 +74,7 @@ class FormulaRegressor(Regressor, FormulaEstimator):
         "formula": TEXT,
         "loss": one_of("squared", "relative"),
         "start": mapping_to(_NUMBER, "{'K': 0.1}") | NONE,
-        "bounds": mapping_to(INTERVAL, "{'K': (0, None)}") | NONE,
+        "bounds": mapping_to(_BOUNDS, "{'K': (0, None)}") | NONE,
         "functions": FUNCTIONS,
         **KNOWLEDGE,
     }
@@ -120,13 +123,14 @@ class FormulaRegressor(Regressor, FormulaEstimator):
         if self.loss == "relative" and data.has_sigma:
             raise InputError("sigma already says how the noise varies; leave out loss='relative'")
         fit = fit_relative if self.loss == "relative" else fit_given
-        member = fit(form, request.evidence, bounds, codes, rng, run.budget)
-        if request.units and len(request.units.made_sound(member.form or form)[0].names) > len(
-            form.names
-        ):
+        try:
+            member = fit(form, request.evidence, bounds, codes, rng, run.budget)
+        except Undefined:
+            raise InputError(_undefined_message(form, request)) from None
+        if request.units and not request.units.agree_in(member.form or form):
             raise InputError(
-                f"the units of {self.formula!r:.60} do not agree; where a number has a unit, make "
-                "it a parameter"
+                f"the units of {self.formula!r:.60} do not agree. Write any conversion, such as "
+                "d/100 or angle*pi/180, and make a number that has a unit a parameter"
             )
         step = Generation(member.loss, math.nan, member.size, member.size, 1, math.nan, math.nan)
         return Found(formula_of(member, request), [], Scoring(target.loss).history([step]))
@@ -155,6 +159,18 @@ class FormulaRegressor(Regressor, FormulaEstimator):
                     f"{name} starts at {start[name]:g}, outside its bounds of {low:g} to {high:g}"
                 )
         return np.array([start.get(name, math.nan) for name in form.names], float)
+
+
+def _undefined_message(form: Form, request: Request) -> str:
+    problem, data = request.evidence.problem, request.data
+    curve = form._replace(values=np.ones(len(form.names))).curve()
+    row = np.isnan(outputs_of(curve.nodes, problem)).argmax()
+    cells = zip(feature_names(data), problem.inputs[:, row], strict=True)
+    where = listed(f"{name} is {value:g}" for name, value in cells)
+    return (
+        f"the formula is undefined on some rows, as where {where}, whatever its parameters; write "
+        "it so that it neither divides by 0 nor takes a logarithm or root of too low a value there"
+    )
 
 
 def _near_misses(form: Form, data: Training) -> Iterator[str]:

@@ -51,6 +51,8 @@ def read_template(
         return variable(len(columns) + len(names) + len(calls) - 1)
 
     body = re.sub(r"^\s*(`[^`]+`|\w+)\s*=", "", text)  # The target may be named first.
+    if "e" not in columns and re.search(r"(?<![\w.`])e\s*(\^|\*\*)(?!\s*\d)", body):
+        raise InputError("write exp(x) for e^x; a lone e would be a parameter")
     expression = parse(body, columns, functions, parameter, unknown if has_unknowns else None)
     if tree_size(expression) > MAX_SIZE or len(names) > MAX_PARAMETERS:
         raise InputError(f"a {noun} may have {MAX_SIZE} nodes and {MAX_PARAMETERS} parameters")

@@ -19,11 +19,12 @@ from semgp.select.noise import likeliest_growth
 
 _IMPLAUSIBLE = 1e-3  # If so large a chi-squared is less likely, the error bars are too small.
 _INSEPARABLE = 0.9999  # A correlation. Either error is then 70 times what it would be alone.
+_VAGUE = 0.25  # Of its value. With a smaller error a parameter is known, however correlated.
 _MOST_QUANTILES = 199  # Steps of half a percent.
 _FEWEST_FOR_A_SHAPE = 50  # Rows. Fewer cannot show that errors are not normal.
 _NOT_NORMAL = 9.2  # Jarque and Bera's statistic passes this once in a hundred normal samples.
 # The search fitted the form to the same rows. So many nats of its price cost a degree of freedom.
-_NATS_A_DEGREE = 8.0
+_NATS_A_DEGREE = 5.0
 
 
 class Uncertainty(NamedTuple):
@@ -48,7 +49,8 @@ class Uncertainty(NamedTuple):
             )
         elif member.origin != "terms":
             errors = np.sqrt(member.covariance.diagonal())
-            for j, k in itertools.combinations(range(len(names)), 2):
+            vague = np.flatnonzero(errors > _VAGUE * np.abs(member.constants)).tolist()
+            for j, k in itertools.combinations(vague, 2):
                 if abs(member.covariance[j, k]) > _INSEPARABLE * errors[j] * errors[k] > 0:
                     yield f"{names[j]} and {names[k]} can hardly be told apart by these rows."
                     break

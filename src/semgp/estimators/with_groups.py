@@ -38,8 +38,9 @@ from semgp.select.units import Units
 _VIEW_SHARE = 0.2  # Of a single free search's work, for each view.
 _JUDGED_ROWS = 4096
 _FORMS_A_VIEW, _MOST_CONSTANTS = 12, 8
-_FINALISTS = 8
+_FINALISTS, _FORMS_A_GROUP = 8, 3
 _CONVINCING = 2.0  # Standard errors.
+_START_EFFORT = 0.1
 _NUDGE = 1 + 1e-7  # A factor of exactly 1 would not be fitted.
 
 
@@ -95,6 +96,7 @@ def find_per_group(
         return found
     leader = min(judged, key=lambda x: x.length)
     judged += [judge.judged(_times(leader, k, evidence.problem), None, shares=True) for k in labels]
+    judged += [judge.judged(x, None, shares=True) for x in _with_round_powers(leader, settings)]
     best = judge.chosen([x for x in judged if x.length < math.inf])
     by_size = {x.size: x for x in sorted(judged, key=lambda x: -x.length)}
     chosen, *others = map(judge.member, [best, *(x for x in by_size.values() if x is not best)])
@@ -122,6 +124,17 @@ def _upright(judged: _Judged, settings: SteeredSettings) -> tuple[_Candidate, Mi
         return judged.candidate, judged.fit
     curve = Curve.of(simplify(form._replace(values=typical).numeric, settings.operators))
     return judged.candidate._replace(form=Form.of(curve, form.width)), None
+
+
+def _with_round_powers(judged: _Judged, settings: SteeredSettings) -> Iterator[_Candidate]:
+    """With each shared exponent at the nearest half, if it has any."""
+    curve = (form := judged.candidate.form._replace(values=judged.fit.typical)).curve()
+    if (are_shared := curve.are_exponents & (judged.fit.scatter == 0)).any() and not any(
+        form.names
+    ):
+        values = np.where(are_shared, np.round(2 * form.values) / 2, form.values)
+        plain = Curve.of(simplify(curve.with_values(values).expression, settings.operators))
+        yield judged.candidate._replace(form=Form.of(plain, form.width), needs_starts=True)
 
 
 def _times(judged: _Judged, feature: int, problem: Problem) -> _Candidate:
@@ -173,7 +186,8 @@ def _candidates(
         curve = Curve.of(expression)
         return Form.of(curve.fitted(whole, rule.box, FROM_AFAR) or curve, width)
 
-    yield from (_Candidate(form_of(x), True) for x in standard_forms(rule, *limits))
+    for place, each in enumerate(standard_forms(rule, *limits)):
+        yield _Candidate(form_of(each), True, view.is_one_group and place < _FORMS_A_GROUP)
     for member in front:
         is_law = view.is_one_group and member is chosen
         yield _Candidate(form_of(member.expression), member.is_standard, is_law)
@@ -203,12 +217,13 @@ class _GroupJudge:
             form, surcharge = self._units.made_sound(form)
         fitter = self._fitter(form, rule.problem)
         starts = [form.values] if start is None else [form.values, start.values]
-        if shares and (thorough or candidate.needs_starts) and form.names:
-            rng, place = np.random.default_rng(self._run.seed), (rule.problem, self._groups)
-            open_form = form._replace(values=form.values * np.nan)
-            starts += group_starts(
-                open_form, *place, form.no_bounds, form.values, rng, self._run.budget
+        if (thorough or candidate.needs_starts) and form.names:
+            rng, open_form = (
+                np.random.default_rng(self._run.seed),
+                form._replace(values=form.values * np.nan),
             )
+            place = rule.problem, self._groups, form.no_bounds, form.values
+            starts += group_starts(open_form, *place, rng, self._run.budget, _START_EFFORT * shares)
         fit = min((fitter.fit(x, shares) for x in starts), key=fitter.length)
         length, price = grouped_length(form, fit, rule, candidate.is_standard)
         typical = form._replace(values=fit.typical)
@@ -246,7 +261,7 @@ class _GroupJudge:
         """Fitted to all the rows."""
         form, fit, problem = judged.candidate.form, judged.fit, self._evidence.problem
         fitter = self._fitter(form, problem)
-        fit = fitter.settled(fit) if problem.rows > _JUDGED_ROWS else fit
+        fit = fitter.fit(fit.values) if problem.rows > _JUDGED_ROWS else fit
         member = grouped_member(form, fit, fitter, self._evidence)
         return member._replace(length=judged.length, form_price=judged.form_price)
 

@@ -111,15 +111,18 @@ class _Fitter:
     def fit(self, template: Template, bodies: Bodies) -> _Fit | None:
         """With all the constants fitted and rounded. The template's own numbers stay as typed."""
         problem, point = self._rule.problem, self._point
-        for _ in range(2):  # Rounding to 0 or 1 allows a simpler body.
+        for _ in range(3):  # Rounding to 0 or 1 allows a simpler body.
             if not (curve := template.filled(bodies).curve().fitted(problem, point, FROM_AFAR)):
                 return None
             short = rounded(curve, curve.curvature(problem), self._rule._replace(box=point))
             template, bodies = template.split(bodies, short.values)
+            before = [body.numeric for body in bodies.values()]
             bodies = {
                 name: body_of(simplify(body.numeric, self._settings.operators), body.width)
                 for name, body in bodies.items()
             }
+            if before == [body.numeric for body in bodies.values()]:
+                break
         form = template.filled(bodies)
         verdict = self._judge.verdict_on(form.curve(), False, names=form.names)
         self.seen.append(_Fit(template, bodies, verdict))

@@ -7,7 +7,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from semgp.compiled.memory import Array
-from semgp.expr.graph import Expr, constant, substituted, to_postfix, variable
+from semgp.expr.graph import Expr, apply, constant, substituted, to_postfix, variable
 from semgp.expr.operators import Op
 from semgp.fitting.convert import to_expression
 from semgp.fitting.curves import Curve
@@ -52,6 +52,15 @@ class Form(NamedTuple):
         nodes[places] = to_postfix(constant(0))
         nodes["shift"][places] = self.values[numbers[places]]
         return Curve.with_parameters(nodes, places.tolist(), numbers[places].tolist())
+
+    def with_logarithms(self, signs: Array) -> Self:
+        """With each parameter p whose sign is not 0 written as sign*exp(p)."""
+
+        def replace(k: int) -> Expr:
+            sign = signs[k - self.width] if k >= self.width else 0
+            return apply(Op.MUL, sign, apply(Op.EXP, variable(k))) if sign else variable(k)
+
+        return self._replace(expression=substituted(self.expression, replace))
 
     def linear_parameters(self) -> list[int]:
         """Parameters that one linear regression finds together, once the others are set."""

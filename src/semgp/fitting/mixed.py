@@ -19,6 +19,7 @@ from semgp.fitting.problem import Problem
 VARYING_PRICE = 3.0
 # A scatter's variance, in those of a parameter that one group's rows alone would give.
 _FIRST_SCATTER, _LEAST_SCATTER, _MOST_SCATTER = 30.0, 1e-3, 1e16
+_LARGE_FACTOR, _ONE_SIGN = 4, 0.8  # The second is the share of the groups that must agree.
 _MOST_STEPS, _SETTLED = 80, 1e-3
 _RIDGE = 1e-12
 
@@ -42,13 +43,15 @@ class Mixed(NamedTuple):
 
     @property
     def inverse(self) -> Array:
-        return _inverse(self.gram)
+        with np.errstate(all="ignore"):
+            return _inverse(self.gram)
 
 
 class MixedFitter:
     def __init__(self, form: Form, problem: Problem, groups: Array, bounds: Array) -> None:
         """`groups` numbers them from 0, for a table of which `problem` has the first rows."""
         rows, self._count = problem.rows, len(form.names)
+        self._form, self._all_groups = form, groups
         self._slopes = Slopes(form.expression, problem.inputs[:, :rows], self._count)
         self._problem, self._groups, self._bounds = problem, groups[:rows], bounds
         cells = problem.weights, (self._groups, np.arange(rows))
@@ -56,7 +59,27 @@ class MixedFitter:
         self._freedom, self._floor = max(rows - self._count, 1), problem.floor
 
     def fit(self, starts: Array, shares: bool = True) -> Mixed:
-        """From values for all the groups, or for each. `shares` tries each parameter as shared."""
+        """From values for all the groups, or for each. `shares` tries each parameter as shared.
+
+        Parameters that differ by large factors are also tried with a scatter in their logarithms.
+        """
+        plain = self._fit(starts, shares)
+        values = starts if starts.ndim == 2 else plain.values
+        with np.errstate(all="ignore"):
+            signs = np.sign(np.median(values, axis=0))
+            sizes = np.abs(values).clip(1e-6 * np.abs(np.median(values, axis=0)))
+            are_logs = sizes.max(axis=0) > _LARGE_FACTOR * sizes.min(axis=0)
+            are_logs &= ((values * signs > 0).mean(axis=0) >= _ONE_SIGN) & (plain.scatter > 0)
+            if not are_logs.any():
+                return plain
+            bounds = np.sort(np.log((self._bounds * signs).clip(0)), axis=0)
+            bounds = np.where(are_logs, bounds, self._bounds)
+            form = self._form.with_logarithms(signs * are_logs)
+            inner = MixedFitter(form, self._problem, self._all_groups, bounds)
+            fit = inner._fit(np.where(are_logs, np.log(sizes), values), shares)
+            return min(plain, _from_logarithms(fit, signs * are_logs), key=self.length)
+
+    def _fit(self, starts: Array, shares: bool) -> Mixed:
         values = np.broadcast_to(starts, (self._totals.shape[0], self._count))
         with np.errstate(all="ignore"):
             squares, grams, _ = self._linearized(values)
@@ -64,10 +87,10 @@ class MixedFitter:
                 return Mixed(values[0], values, np.zeros(self._count))
             own = _FIRST_SCATTER / _strengths(grams)
             scatter = np.maximum(own, values.var(axis=0) * self._freedom / (squares + self._floor))
-            best = self.settled(Mixed(values.mean(axis=0), values, scatter))
+            best = self._settled(Mixed(values.mean(axis=0), values, scatter))
             for k in (best.scatter * _strengths(grams)).argsort().tolist() if shares else ():
                 if best.scatter[k]:
-                    best = min(self.settled(_sharing(best, k)), best, key=self.length)
+                    best = min(self._settled(_sharing(best, k)), best, key=self.length)
         return best
 
     def length(self, fit: Mixed) -> float:
@@ -85,7 +108,7 @@ class MixedFitter:
         reach = np.einsum("ji,ijk,ki->i", slopes, fit.inverses[self._groups], slopes)
         return outputs, reach * self._problem.weights
 
-    def settled(self, fit: Mixed) -> Mixed:
+    def _settled(self, fit: Mixed) -> Mixed:
         """Take damped Gauss-Newton steps, and after each estimate the scatter anew."""
         squares, grams, pulls = self._linearized(fit.values)
         damping, before = 1e-4, math.inf
@@ -141,6 +164,18 @@ class MixedFitter:
         better = np.minimum(variances * self._freedom / loss, _MOST_SCATTER / _strengths(grams))
         measured = Mixed(*fit[:3], loss, float(cost), gram, inverses, loss / self._freedom)
         return measured, np.where(scatter > 0, better.clip(1e-300), 0)
+
+
+def _from_logarithms(fit: Mixed, signs: Array) -> Mixed:
+    if fit.loss == math.inf:
+        return fit
+    typical, values = (np.where(signs, signs * np.exp(x), x) for x in (fit.typical, fit.values))
+    slope, slopes = np.where(signs, typical, 1), np.where(signs, values, 1)
+    gram = fit.gram / slope / slope[:, None]
+    inverses = fit.inverses * slopes[:, None] * slopes[:, :, None]
+    return Mixed(
+        typical, values, fit.scatter * slope**2, fit.loss, fit.cost, gram, inverses, fit.unit
+    )
 
 
 def _strengths(grams: Array) -> Array:

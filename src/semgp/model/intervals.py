@@ -13,6 +13,7 @@ from semgp.model.estimates import Noise
 from semgp.model.links import IDENTITY, LOG
 from semgp.model.record import ModelRecord
 
+_MOST_CURVES = 100
 _TAIL_FREEDOM = 4  # Beyond the errors that were seen, the tails are taken to be as heavy as this t.
 
 
@@ -49,8 +50,7 @@ def curve_variance(model: ModelRecord, matrix: Matrix) -> Matrix:
     shifts, slopes_at = model.graph.nodes["shift"], Slopes(model.law, matrix.T, len(fitted.names))
     values, covariances = shifts[np.array([fitted.places])], fitted.covariance[None].copy()
     codes = np.full(len(matrix), UNSEEN)
-    if groups:  # The last entry is for a new group, which may lie anywhere among the others.
-        covariances[0, groups.varying, groups.varying] += np.square(groups.spreads)
+    if groups:  # The last entry is for a new group.
         covariances = np.concatenate([groups.covariances, covariances])
         values, codes = values.repeat(len(covariances), 0), matrix[:, groups.column].astype(int)
         values[:-1, groups.varying] = shifts[np.array(groups.places)]
@@ -58,6 +58,11 @@ def curve_variance(model: ModelRecord, matrix: Matrix) -> Matrix:
     for code in np.unique(codes):
         own = slopes[:, codes == code]
         variance[codes == code] = np.einsum("ji,jk,ki->i", own, covariances[code], own)
+    if groups and (is_new := codes == UNSEEN).any():  # Its curve may be like any of the others.
+        count, rows = len(values) - 1, Slopes(model.law, matrix[is_new].T, len(fitted.names))
+        typical, others = rows(values[-1])[0], values[: count : 1 + count // _MOST_CURVES]
+        gaps = np.nan_to_num([rows(each)[0] - typical for each in others])
+        variance[is_new] = np.mean(gaps**2, axis=0) * (count + 1) / (count - 1)
     return variance.clip(0)
 
 

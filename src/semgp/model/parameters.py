@@ -46,7 +46,7 @@ def group_rows(model: ModelRecord) -> dict[str, list[Parameter]]:
     if not (groups := model.groups):
         return {}
     typical, values, rows = parameter_rows(model), model.graph.nodes["shift"], {}
-    levels = (level or "" for level in model.columns[groups.column].levels)
+    levels = (level or "(empty)" for level in model.columns[groups.column].levels)
     for level, places, covariance in zip(levels, groups.places, groups.covariances, strict=True):
         errors = np.sqrt(np.abs(covariance.diagonal())).tolist()
         rows[level] = [
@@ -100,9 +100,15 @@ def _correlations(fitted: Estimates) -> Iterator[str]:
     matrix = fitted.correlations
     notable = [(j, k) for j, k in pairs if abs(matrix[j, k]) >= _NOTABLE_CORRELATION]
     notable.sort(key=lambda pair: -abs(matrix[pair]))
-    texts = [f"{fitted.names[j]} and {fitted.names[k]} {matrix[j, k]:.3g}" for j, k in notable]
+    texts = [
+        f"{fitted.names[j]} and {fitted.names[k]} {_near_one(matrix[j, k])}" for j, k in notable
+    ]
     if texts:
         yield f"Strongest correlations: {', '.join(texts[:_MOST_CORRELATIONS])}."
+
+
+def _near_one(correlation: float) -> str:
+    return f"{correlation:.{3 if abs(correlation) < 0.999 else 6}g}"
 
 
 def _chi_squared(model: ModelRecord) -> Iterator[str]:

@@ -126,7 +126,16 @@ def _scale(panels: Sequence[Axes], view: Slices, slices: Sequence[Slice]) -> Non
     if limits := _limits(slices, view.is_log_y):
         first.set_ylim(limits)
     for name, axis, is_log in ("x", first.xaxis, view.is_log_x), ("y", first.yaxis, view.is_log_y):
-        if is_log:
+        if name == "x" and view.least_x:
+            low, most = math.floor(math.log10(view.least_x)), max(x.grid[-1] for x in slices)
+            powers = np.arange(math.floor(math.log10(most)), low - 1, -1.0)
+            first.set_xscale("symlog", linthresh=10.0**low)
+            first.set_xticks(
+                [0, *10 ** powers[: -1 if panels[1:] else None : 3 if panels[1:] else 1]]
+            )
+            first.set_xticks([], minor=True)
+            first.set_xlim(-(10.0**low) / 3, 2 * most)
+        elif is_log:
             first.set(**{f"{name}scale": "log"})
             axis.set_major_locator(LogLocator(numticks=5 if panels[1:] else 9))
             axis.set_minor_formatter(NullFormatter())

@@ -1,7 +1,9 @@
 """A regression model and its rows along one column, a slice for each group."""
 
+import math
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -57,7 +59,10 @@ class Slices:
         self._sigma = None if sigma is None else sigma[kept]
         self.by = self._grouping([k for k in used if k != self.across])
         is_date = model.columns[self.across].kind == "date"
-        self.is_log_x = not is_date and _spans_decades(self._rows[:, self.across])
+        x = self._rows[:, self.across]
+        self.is_log_x = not is_date and x.any() and _spans_decades(x[x != 0])
+        self.least_x = float(x[x > 0].min()) if self.is_log_x and not x.all() else None
+        """If a log axis must also show 0, as for blanks: the value below which it is linear."""
         self.is_log_y = _spans_decades(self._y)
         self.omissions: list[str] = []
         """What is left out, as text."""
@@ -86,7 +91,8 @@ class Slices:
         elif self._held:
             y = y + self._predict(moved) - self._predict(rows)
         span = x if np.ptp(x) else self._rows[:, self.across]
-        spaced = np.geomspace if self.is_log_x else np.linspace
+        spaced: Callable[..., Matrix] = np.geomspace if self.is_log_x else np.linspace
+        spaced = spaced if self.least_x is None else partial(_from_zero, self.least_x)
         count = max(_CURVE_POINTS, _POINTS_IN_ALL // len(self.groups))
         line = np.tile(moved[0], (count, 1))
         line[:, self.across] = grid = spaced(span.min(), span.max(), count)
@@ -175,6 +181,11 @@ def _natural_key(label: str | None) -> list[str]:
 def _is_few_valued(cells: Matrix) -> bool:
     count = len(np.unique(cells))
     return count <= min(_FEW_VALUES, len(cells) / _ROWS_A_VALUE) and not np.isnan(cells).any()
+
+
+def _from_zero(least: float, low: float, high: float, count: int) -> Matrix:
+    """Evenly spaced below `least`, and by equal factors above it."""
+    return least * np.sinh(np.linspace(math.asinh(low / least), math.asinh(high / least), count))
 
 
 def _spans_decades(values: Matrix) -> bool:

@@ -30,6 +30,10 @@ _GROUP_EFFORT = 0.25
 _FAR_BETTER = 0.5  # As a ratio of losses: only that takes a group away from its neighbours' fit.
 
 
+class Undefined(Exception):
+    """No values of the parameters make the form defined on every row."""
+
+
 def fit_given(
     form: Form,
     evidence: Evidence,
@@ -44,10 +48,7 @@ def fit_given(
     if searches and form.names:
         starts = best_starts(form, problem, bounds, rng, budget.spent)
     if (best := least_loss(form, problem, starts, bounds)) is None:
-        raise InputError(
-            "the formula is undefined on some rows, whatever its parameters; look for a division "
-            "by zero, or a logarithm or root of a value that is too low"
-        )
+        raise Undefined
     member = _pooled(form._replace(values=best), evidence, bounds)
     if groups is not None and form.names:
         fitter = MixedFitter(form, problem, groups, bounds)
@@ -94,6 +95,7 @@ def group_starts(
     pooled: Array,
     rng: np.random.Generator,
     budget: Budget,
+    effort: float = _GROUP_EFFORT,
 ) -> list[Array]:
     """`starts[group, parameter]`, for groups too unlike to be reached from one fit to them all."""
     rows = [np.flatnonzero(groups[: problem.rows] == code) for code in range(groups.max() + 1)]
@@ -104,8 +106,8 @@ def group_starts(
         near = np.array([*found[:_SEARCHED_GROUPS]] or [pooled])
         values, losses = curve.fits_from(near, own, own.inputs[:, [0, 0]].copy(), FROM_AFAR)
         starts[code] = values[(losses <= 1.01 * losses.min()).argmax()].clip(*bounds)
-        if len(found) < _SEARCHED_GROUPS and not budget.spent():
-            draws = best_starts(form, own, bounds, rng, budget.spent, _GROUP_EFFORT)
+        if effort and len(found) < _SEARCHED_GROUPS and not budget.spent():
+            draws = best_starts(form, own, bounds, rng, budget.spent, effort)
             fresh = least_loss(form._replace(values=near[0]), own, draws, bounds)
         if fresh is not None and Residuals(form, own).loss(fresh) < _FAR_BETTER * losses.min():
             starts[code] = fresh

@@ -7,6 +7,8 @@ import numpy as np
 
 from semgp.compiled.memory import Array
 from semgp.expr.dimensions import analyse
+from semgp.expr.graph import Expr, variable
+from semgp.expr.operators import Op
 from semgp.fitting.forms import Form
 
 # In nats. A constant with a dimension stands for a quantity that the table lacks.
@@ -36,6 +38,22 @@ class Units(NamedTuple):
         return Form(
             expression, form.width, names, values
         ), DIMENSION_PRICE * count + self.forced * bool(count)
+
+    def agree_in(self, form: Form) -> bool:
+        """Whether the user's form is sound. Any factor that it holds may convert cm to m."""
+        if len(self.made_sound(form)[0].names) > len(form.names):
+            return False
+        values = form.values.tolist()
+
+        def opened(part: Expr, is_factor: bool = False) -> Expr:
+            if part.op is Op.CONSTANT and is_factor:
+                values.append(part.value)
+                return variable(form.width + len(values) - 1)
+            operands = (opened(x, part.op in (Op.MUL, Op.DIV)) for x in part.operands)
+            return part._replace(operands=tuple(operands))
+
+        expression, scales = opened(form.expression), (self.features[:, -1:], self.target[-1:])
+        return len(analyse(expression, *scales, np.array(values)).values) == len(values)
 
     def are_pure(self, form: Form) -> Array:
         """For each parameter, whether it is a pure number."""
