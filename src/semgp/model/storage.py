@@ -124,7 +124,7 @@ def _read_model[Record: ModelRecord](document: dict[str, Any], kind: type[Record
 
 
 def _read_estimates(entry: dict[str, Any]) -> Estimates:
-    names, groups = _tuple_of(str, entry["names"]), entry.get("groups")
+    names, groups = _tuple_of(str, typed(entry, dict)["names"]), entry.get("groups")
     return Estimates(
         names,
         _tuple_of(int, entry["places"]),
@@ -164,7 +164,7 @@ def _read_covariance(rows: list[Any], count: int) -> Matrix:
 
 
 def _read_noise(entry: dict[str, Any]) -> Noise:
-    freedom = entry.get("freedom")
+    freedom = typed(entry, dict).get("freedom")
     return Noise(
         **{name: float(entry[name]) for name in _SCALE if name in entry},
         freedom=None if freedom is None else float(freedom),
