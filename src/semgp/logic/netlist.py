@@ -29,6 +29,16 @@ class Netlist(NamedTuple):
     def size(self) -> int:
         return len(self.gates)
 
+    @property
+    def depth(self) -> int:
+        return int(self.levels()[self.outputs >> 1].max())
+
+    def levels(self) -> Array:
+        """For each node, the most gates on a path from an input to it."""
+        levels = np.zeros(1 + self.inputs + self.size, np.int64)
+        _fill_levels(self.gates, levels)
+        return levels
+
     def simulate(self, signals: Array) -> Array:
         """The outputs' signals, from the inputs'."""
         nodes, words = 1 + self.inputs + self.size, signals.shape[1]
@@ -48,6 +58,13 @@ def simulate_all(gates: Array, signals: Array, first: int) -> None:
     for k in range(len(gates)):
         a, b = address(signals, gates[k, 0] >> 1, 0), address(signals, gates[k, 1] >> 1, 0)
         simulate_gate(address(signals, first + k, 0), a, b, gates[k], signals.shape[1])
+
+
+@kernel
+def _fill_levels(gates: Array, levels: Array) -> None:
+    first = len(levels) - len(gates)
+    for k in range(len(gates)):
+        levels[first + k] = 1 + max(levels[gates[k, 0] >> 1], levels[gates[k, 1] >> 1])
 
 
 class Builder:
