@@ -12,6 +12,7 @@ from semgp.logic.netlist import hashed
 from semgp.logic.specification import Specification
 from semgp.logic.synthesis import shrinking
 from semgp.logic.synthesis.constructors import Constructors
+from semgp.logic.synthesis.goal import Goal
 from semgp.logic.synthesis.shrinking import Shrinker
 
 
@@ -54,7 +55,7 @@ def test_every_constructor_and_the_walk_keep_every_row(table):
     built = [constructors.build(way, 1e9, bool, rng)[0] for way in range(3)]
     for netlist in (constructors.quickest(rng), *built):
         assert matches(netlist, table)
-        shrinker = Shrinker(table, specification, netlist)
+        shrinker = Shrinker(specification, netlist, Goal())
         shrinker.run(1e6, rng, bool)
         assert matches(shrinker.best, table)
         assert hashed(shrinker.best).size <= netlist.size

@@ -21,21 +21,17 @@ class Cost(NamedTuple):
 
     and_weight: int
     xor_weight: int
-    xor_levels: int
-    """An XOR of more than one level stands for ANDs, into which it is taken apart in the end."""
+    has_xors: bool
+    """Otherwise an XOR stands for ANDs, into which it is taken apart in the end."""
     inverters: int = Inverters.FREE.value
-
-    @property
-    def has_xors(self) -> bool:
-        return self.xor_levels == 1
 
 
 COSTS = {
-    "xaig": Cost(1, 1, 1),
-    "aig": Cost(1, 3, 2),
-    "nand": Cost(1, 4, 2, Inverters.NAND.value),
-    "and": Cost(_FAR_DEARER, 1, 1),
-    "instructions": Cost(1, 1, 1, Inverters.INSTRUCTIONS.value),
+    "xaig": Cost(1, 1, True),
+    "aig": Cost(1, 3, False),
+    "nand": Cost(1, 4, False, Inverters.NAND.value),
+    "and": Cost(_FAR_DEARER, 1, True),
+    "instructions": Cost(1, 1, True, Inverters.INSTRUCTIONS.value),
 }
 
 

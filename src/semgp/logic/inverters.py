@@ -7,7 +7,7 @@ from semgp.compiled.memory import Array, on_stack
 from semgp.logic.netlist import NEGATED, XOR, Netlist
 
 _MOST_USERS = 6  # Every subset of so many is tried at once, one in each bit of a word.
-_MOST_PLACED = 2000  # Gates. In a larger circuit each output gets its own NOT, if it needs one.
+MOST_PLACED = 2000  # Gates. In a larger circuit each output gets its own NOT, if it needs one.
 _SUBSETS = np.array(
     [sum((k >> bit & 1) << k for k in range(64)) for bit in range(_MOST_USERS)], np.uint64
 ).view(np.int64)
@@ -26,12 +26,18 @@ def negated_reads(netlist: Netlist) -> Array:
 def _place(
     gates: Array, order: Array, outputs: Array, first: int, reads: Array, signs: Array
 ) -> int:
-    return place_nots(gates, order, outputs, first, reads, signs)
+    return place_nots(gates, order, outputs, first, reads, signs, len(order) <= MOST_PLACED)
 
 
 @compiled
 def place_nots(
-    gates: Array, order: Array, outputs: Array, first: int, reads: Array, signs: Array
+    gates: Array,
+    order: Array,
+    outputs: Array,
+    first: int,
+    reads: Array,
+    signs: Array,
+    looks_inside: bool,
 ) -> int:
     """Return the NOT instructions needed. One inside can put several outputs right.
 
@@ -43,9 +49,7 @@ def place_nots(
     while True:
         least = _fewest_wrong(gates, order, outputs, reads, signs, -1) >> 6
         wrong, chosen, subset = least, -1, 0
-        for k in range(
-            1 - first, len(order) if wrong > 1 and len(order) <= _MOST_PLACED else -first
-        ):
+        for k in range(1 - first, len(order) if wrong > 1 and looks_inside else -first):
             node = order[k] if k >= 0 else first + k
             if not signs[node, 1]:
                 result = _fewest_wrong(gates, order, outputs, reads, signs, node)

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from semgp.compiled.jit import kernel
+from semgp.compiled.jit import compiled, kernel
 from semgp.compiled.memory import Array, address, aligned_zeros
 from semgp.logic.bits import simulate_gate
 
@@ -33,11 +33,19 @@ class Netlist(NamedTuple):
     def depth(self) -> int:
         return int(self.levels()[self.outputs >> 1].max())
 
-    def levels(self) -> Array:
+    def levels(self, arrivals: Array | int = 0) -> Array:
         """For each node, the most gates on a path from an input to it."""
         levels = np.zeros(1 + self.inputs + self.size, np.int64)
+        levels[1 : 1 + self.inputs] = arrivals
         _fill_levels(self.gates, levels)
         return levels
+
+    def deadlines(self, due: Array | int) -> Array:
+        """For each node, the highest level that lets every output be ready when it is due."""
+        deadlines = np.full(1 + self.inputs + self.size, 1 << 40)
+        np.minimum.at(deadlines, self.outputs >> 1, due)
+        _fill_deadlines(self.gates, deadlines)
+        return deadlines
 
     def simulate(self, signals: Array) -> Array:
         """The outputs' signals, from the inputs'."""
@@ -65,6 +73,14 @@ def _fill_levels(gates: Array, levels: Array) -> None:
     first = len(levels) - len(gates)
     for k in range(len(gates)):
         levels[first + k] = 1 + max(levels[gates[k, 0] >> 1], levels[gates[k, 1] >> 1])
+
+
+@kernel
+def _fill_deadlines(gates: Array, deadlines: Array) -> None:
+    first = len(deadlines) - len(gates)
+    for k in range(2 * len(gates) - 1, -1, -1):
+        operand = gates[k >> 1, k & 1] >> 1
+        deadlines[operand] = min(deadlines[operand], deadlines[first + (k >> 1)] - 1)
 
 
 class Builder:
@@ -104,10 +120,15 @@ class Builder:
 
     def include(self, netlist: Netlist, inputs: Sequence[int] | None = None) -> list[int]:
         """Copy another network in, and return its outputs' literals."""
+        literals = self.copy(netlist, inputs)
+        return [literals[output >> 1] ^ (output & 1) for output in netlist.outputs.tolist()]
+
+    def copy(self, netlist: Netlist, inputs: Sequence[int] | None = None) -> list[int]:
+        """Copy another network in, and return the literal of each of its nodes."""
         literals = [FALSE, *(inputs or self.inputs)]
         for a, b, kind in netlist.gates.tolist():
             literals.append(self.gate(literals[a >> 1] ^ (a & 1), literals[b >> 1] ^ (b & 1), kind))
-        return [literals[output >> 1] ^ (output & 1) for output in netlist.outputs.tolist()]
+        return literals
 
     def finish(self, outputs: Iterable[int]) -> Netlist:
         """The network of the gates that the outputs need."""
@@ -135,6 +156,72 @@ def renumbered(inputs: int, gates: Array, outputs: Array, places: Array) -> Netl
 
 
 def hashed(netlist: Netlist) -> Netlist:
-    """The same function, with no repeated, trivial, unused or negated gate."""
-    builder = Builder(netlist.inputs)
-    return builder.finish(builder.include(netlist))
+    """The same function, with no repeated, trivial, unused or negated gate.
+
+    The gates may come in any order, and leave in that in which the outputs need them.
+    """
+    for _ in range(2):  # A gate that turns out trivial can leave others unused.
+        nodes, gates, outputs = 1 + netlist.inputs + netlist.size, netlist.gates, netlist.outputs
+        literals, out = np.full(nodes, -1), np.empty((netlist.size, 3), np.int64)
+        table, stack = np.zeros(4 << nodes.bit_length(), np.int32), np.empty(nodes, np.int64)
+        count = _hash(np.ascontiguousarray(gates), outputs, literals, table, stack, out)
+        netlist = Netlist(netlist.inputs, out[:count], literals[outputs >> 1] ^ (outputs & 1))
+    return netlist
+
+
+@kernel
+def _hash(
+    gates: Array, outputs: Array, literals: Array, table: Array, stack: Array, out: Array
+) -> int:
+    first, count = len(literals) - len(gates), 0
+    for node in range(first):
+        literals[node] = 2 * node
+    for output in outputs:
+        stack[0], waiting = output >> 1, int(literals[output >> 1] < 0)
+        while waiting:
+            gate = gates[stack[waiting - 1] - first]
+            a, b = literals[gate[0] >> 1], literals[gate[1] >> 1]
+            if a < 0 or b < 0:
+                stack[waiting], waiting = gate[int(a >= 0)] >> 1, waiting + 1
+                continue
+            a, b, kind, sign = (
+                a ^ (gate[0] & 1),
+                b ^ (gate[1] & 1),
+                gate[2] & XOR,
+                gate[2] // NEGATED,
+            )
+            if kind == XOR:
+                sign, a, b = sign ^ ((a ^ b) & 1), a & ~1, b & ~1
+            a, b, waiting = min(a, b), max(a, b), waiting - 1
+            if a <= TRUE or a >> 1 == b >> 1:
+                literal = a ^ b if kind == XOR else b if a in (TRUE, b) else FALSE
+            else:
+                out[count, 0], out[count, 1], out[count, 2] = a, b, kind
+                place = _first_equal(out, count, table)
+                literal, count = 2 * (first + place), count + (place == count)
+            literals[stack[waiting]] = literal ^ sign
+    return count
+
+
+@compiled
+def _first_equal(gates: Array, place: int, table: Array) -> int:
+    a, b, kind = gates[place, 0], gates[place, 1], gates[place, 2]
+    slot = (a * 0x9E3779B1 + b * 0x85EBCA6B + kind) >> 7 & (len(table) - 1)
+    while table[slot]:
+        other = table[slot] - 1
+        if gates[other, 0] == a and gates[other, 1] == b and gates[other, 2] == kind:
+            return int(other)
+        slot = (slot + 1) & (len(table) - 1)
+    table[slot] = place + 1
+    return place
+
+
+def without_xors(netlist: Netlist, are_flipped: Array) -> Netlist:
+    """Each XOR as three ANDs, in one of the two ways that `are_flipped[gate]` picks between."""
+    gates, places = netlist.gates.copy(), np.flatnonzero(netlist.gates[:, 2] & XOR)
+    a, b, kinds = gates[places].T
+    flips, ands = are_flipped[places].astype(np.int64), np.full(len(places), AND)
+    new = 2 * (1 + netlist.inputs + netlist.size + np.arange(2 * len(places))).reshape(2, -1)
+    gates[places] = np.column_stack([*new + 1, (kinds & NEGATED) ^ NEGATED * flips])
+    halves = [np.column_stack([a ^ side, b ^ flips ^ side, ands]) for side in (0, 1)]
+    return hashed(netlist._replace(gates=np.concatenate([gates, *halves])))

@@ -1,7 +1,7 @@
 """Finding a signal, or one gate over two, that is 1 on some given rows and 0 on others.
 
-The signals to choose from are the divisors. Each has a price: the gates that using it would keep
-alive. The cheapest answer wins, and chance breaks ties.
+The signals to choose from are the divisors. Each has a price: the weight of the gates that using
+it would keep alive. The cheapest answer wins, and chance breaks ties.
 """
 
 from typing import NamedTuple
@@ -16,7 +16,7 @@ from semgp.logic.bits import ALL_OVERLAPS, CHUNK, OFF_AT_0, OFF_AT_1, ON_AT_0, O
 from semgp.logic.netlist import AND, NEGATED, XOR
 
 NONE = 1 << 40  # The price of an answer that was not found.
-PRICE_UNIT = 256  # Prices count gates in this unit; the rest is for breaking ties.
+PRICE_UNIT = 256  # Prices count weights in this unit; the rest is for breaking ties.
 ON, OFF, ZEROS, _CARE, _TRIAL, SPARE_ROWS = range(6)
 _KEY, _NEXT = range(2)  # The columns of `chain`.
 _MOST_COVERS = 24
@@ -35,9 +35,12 @@ class Finder(NamedTuple):
     cover_counts: Array
     buckets: Array
     chain: Array
+    and_weight: int
+    xor_weight: int
+    """0 if no XOR is wanted."""
 
     @classmethod
-    def of(cls, nodes: int, words: int) -> Finder:
+    def of(cls, nodes: int, words: int, and_weight: int = 1, xor_weight: int = 1) -> Finder:
         return cls(
             signals=aligned_zeros(nodes, words, dtype=np.int64),
             divisors=np.zeros(nodes, np.int64),
@@ -47,6 +50,8 @@ class Finder(NamedTuple):
             cover_counts=np.zeros(2, np.int64),
             buckets=np.zeros(4 << nodes.bit_length(), np.int32),
             chain=np.zeros((nodes + 1, 2), np.int64),
+            and_weight=and_weight,
+            xor_weight=xor_weight,
         )
 
 
@@ -98,7 +103,7 @@ def find_wire(finder: Finder, count: int, stream: Array) -> int:
 @compiled
 def find_gate(finder: Finder, count: int, avoid: Array, gate: Array, stream: Array) -> int:
     """Write the cheapest gate other than `avoid`, and return its price."""
-    best = _find_xor(finder, count, avoid, gate, stream)
+    best = _find_xor(finder, count, avoid, gate, stream) if finder.xor_weight else NONE
     for side in range(2):
         best = _find_and(finder, side, avoid, gate, best, stream)
     return best
@@ -111,7 +116,8 @@ def _propose(
     is_same = (kind ^ avoid[2]) & XOR == 0 and (a ^ b) >> 1 == (avoid[0] ^ avoid[1]) >> 1
     if is_same and (a >> 1 == avoid[0] >> 1 or a >> 1 == avoid[1] >> 1):
         return best
-    price = _price(finder, a, b, stream)
+    own = finder.xor_weight if kind & XOR else finder.and_weight
+    price = own * PRICE_UNIT + _price(finder, a, b, stream)
     if price < best:
         gate[0], gate[1], gate[2] = a, b, kind
     return min(price, best)

@@ -1,4 +1,4 @@
-"""The don't-care walk: a random walk through equivalent circuits, drifting toward small ones.
+"""The don't-care walk: a random walk through equivalent circuits, drifting toward cheap ones.
 
 A step picks a gate, flips it to find the rows where it matters, and expresses it anew on those
 rows with none, one or two gates over signals outside its fan-out.
@@ -12,8 +12,21 @@ from semgp.compiled.jit import compiled, inlined, kernel
 from semgp.compiled.memory import Array, address, aligned_zeros, on_stack
 from semgp.compiled.streams import below, uniform
 from semgp.logic import bits
-from semgp.logic.netlist import AND, NEGATED, XOR, Netlist, renumbered, simulate_all
+from semgp.logic.costs import Inverters
+from semgp.logic.netlist import AND, NEGATED, TRUE, XOR, Netlist, simulate_all
 from semgp.logic.specification import Specification
+from semgp.logic.synthesis.goal import (
+    Depth,
+    Goal,
+    Meter,
+    Wiring,
+    excess_of,
+    inverters_in,
+    lateness,
+    nand_inverters,
+    weight,
+    weight_of,
+)
 from semgp.logic.synthesis.resubstitution import (
     NONE,
     OFF,
@@ -27,27 +40,26 @@ from semgp.logic.synthesis.resubstitution import (
 )
 
 _CARE, _SAVED = SPARE_ROWS, SPARE_ROWS + 1
+_NO_LIMIT = 1 << 40
+_DEAR_SHARE = 0.05  # Of growing moves, those that may add an AND where XORs are cheaper.
+_MOST_PLACED = 256  # Gates. Beyond that, NOTs inside the circuit are left until after the walk.
 
 
-class Wiring(NamedTuple):
-    gates: Array
-    """By node. Nodes keep their places as the circuit changes."""
-    order: Array
-    """The nodes in use, operands first, and then the free ones."""
-    outputs: Array
-    size: Array
-
-    def netlist(self, inputs: int) -> Netlist:
-        order = self.order[: self.size[0]]
-        places = np.arange(len(self.gates))
-        places[order] = np.arange(1 + inputs, 1 + inputs + len(order))
-        return renumbered(inputs, self.gates[order], self.outputs, places)
+class Heat(NamedTuple):
+    growth: float
+    """The chance of taking a move that adds a gate."""
+    ceiling: int
+    most_gates: int
+    """No move adds one above this cost or this size."""
 
 
 class Walker(NamedTuple):
     now: Wiring
     best: Wiring
+    record: Array
+    """The best's `Score`."""
     finder: Finder
+    meter: Meter
     inputs: int
     cares: Array
     """For each output, the rows where it matters."""
@@ -60,23 +72,22 @@ class Walker(NamedTuple):
     stack: Array
 
     @classmethod
-    def of(cls, netlist: Netlist, specification: Specification) -> Walker:
+    def of(
+        cls, netlist: Netlist, specification: Specification, goal: Goal, uses_xors: bool
+    ) -> Walker:
         first, words = 1 + netlist.inputs, specification.inputs.shape[1]
-        nodes = first + netlist.size + netlist.size // 2 + 16
-        gates = np.zeros((nodes, 3), np.int64)
-        gates[first : first + netlist.size] = netlist.gates
-        now = Wiring(
-            gates, np.arange(first, nodes), netlist.outputs.copy(), np.array([netlist.size])
-        )
-        finder = Finder.of(nodes, words)
+        nodes, score = first + netlist.size + netlist.size // 2 + 16, goal.score(netlist)
+        finder = Finder.of(nodes, words, goal.cost.and_weight, goal.cost.xor_weight * uses_xors)
         finder.signals[1:first] = specification.inputs
         simulate_all(netlist.gates, finder.signals, first)
         users = np.bincount(np.append(netlist.gates[:, :2], netlist.outputs) >> 1, minlength=nodes)
         users[:first] += 1
         return cls(
-            now=now,
-            best=Wiring(*(array.copy() for array in now)),
+            now=Wiring.of(netlist, nodes),
+            best=Wiring.of(netlist, nodes),
+            record=np.array(score),
             finder=finder,
+            meter=Meter.of(goal, netlist, nodes),
             inputs=netlist.inputs,
             cares=specification.on | specification.off,
             flipped=aligned_zeros(nodes, words, dtype=np.int64),
@@ -88,12 +99,13 @@ class Walker(NamedTuple):
 
 
 @kernel
-def walk(walker: Walker, steps: int, growth: float, slack: int, key: int) -> None:
-    """`growth` is the chance of taking a move that adds a gate, up to `slack` above the best."""
+def walk(walker: Walker, steps: int, heat: Heat, key: int) -> None:
     stream = on_stack(1, np.uint64)
     stream[0] = key
-    now, best, finder = walker.now, walker.best, walker.finder
-    outer, inner = on_stack(3, np.int64), on_stack(3, np.int64)
+    now, meter, cost = walker.now, walker.meter, walker.meter.cost
+    total, late = weight_of(now, cost), lateness(now, meter)
+    if cost.inverters == Inverters.NAND:
+        total += inverters_in(now, meter, 0)
     for _ in range(steps):
         size = now.size[0]
         if size == 0:
@@ -101,23 +113,95 @@ def walk(walker: Walker, steps: int, growth: float, slack: int, key: int) -> Non
         position = below(stream, size)
         node = now.order[position]
         reach = _list_fan_out(walker, position)
-        _find_care(walker, node, reach)
-        freed = _release(walker, now.gates[node, 0], now.gates[node, 1], -1)
-        count = _list_divisors(walker)
-        wire = find_wire(finder, count, stream)
-        if wire >= 0:
+        extra, level = 0, _NO_LIMIT
+        if total < heat.ceiling and size < heat.most_gates and uniform(stream) < heat.growth:
+            extra = (
+                cost.and_weight
+                if uniform(stream) < _DEAR_SHARE
+                else min(cost.and_weight, cost.xor_weight)
+            )
+        if meter.depth != Depth.FREE:
+            level = _deadline(walker, node, reach)
+            if level < meter.levels[node]:  # It is late already, and may at least get no later.
+                is_pressed = uniform(stream) < 0.5
+                level = meter.levels[node] - is_pressed
+                extra = 2 * cost.and_weight if is_pressed and excess_of(late, meter) else extra
+        change = _move(walker, node, reach, extra, level, stream)
+        if change != NONE:
+            total += change
+            late = lateness(now, meter) if meter.depth != Depth.FREE else late
+            _keep_if_best(walker, total, excess_of(late, meter), stream)
+
+
+@compiled
+def _move(walker: Walker, node: int, reach: int, extra: int, level: int, stream: Array) -> int:
+    """Express a gate anew, by `level` and for at most `extra` more. Return the change, or NONE."""
+    now, meter, users = walker.now, walker.meter, walker.users
+    old, outer, inner = on_stack(3, np.int64), on_stack(3, np.int64), on_stack(3, np.int64)
+    _set_gate(old, now.gates[node])
+    is_nand = meter.cost.inverters == Inverters.NAND
+    inverters = nand_inverters(now, meter, users, -1, 0) if is_nand else 0
+    _find_care(walker, node, reach)
+    freed = weight(old[2], meter.cost) + _release(walker, old[0], old[1], -1)
+    count = _list_divisors(walker, level - 1)
+    wire = find_wire(walker.finder, count, stream)
+    if wire >= 0:
+        change = _release(walker, wire, 0, 1) - freed
+        change += nand_inverters(now, meter, users, node, wire) - inverters if is_nand else 0
+        if change <= extra or wire <= TRUE:
             _bypass(walker, node, wire, reach)
-        else:
-            has_room = size < min(best.size[0] + slack, len(now.order) - 1)
-            allowance = freed + (has_room and uniform(stream) < growth)
-            gates = _rewrite(walker, node, count, freed, allowance, outer, inner, stream)
-            if gates == 0:
-                _release(walker, now.gates[node, 0], now.gates[node, 1], 1)
-                continue
-            _replace(walker, node, outer, inner, gates)
-        _reorder(walker, node, reach)
-        if now.size[0] < best.size[0]:
-            _copy(now, best)
+            _reorder(walker, node, reach)
+            return change
+        _release(walker, wire, 0, -1)
+    # A move may pay for a gate with an inverter that it saves.
+    allowance = freed + extra + is_nand
+    gates, added = _rewrite(walker, node, count, freed, allowance, level, outer, inner, stream)
+    if gates:
+        _replace(walker, node, outer, inner, gates)
+        change = added - freed
+        change += nand_inverters(now, meter, users, -1, 0) - inverters if is_nand else 0
+        if change <= extra:
+            _reorder(walker, node, reach)
+            return change
+        _release(walker, outer[0], outer[1], -1)
+        _set_gate(now.gates[node], old)
+        now.size[0] -= gates - 1
+    _release(walker, old[0], old[1], 1)
+    return NONE
+
+
+@compiled
+def _keep_if_best(walker: Walker, total: int, excess: int, stream: Array) -> None:
+    """`total` lacks any NOT instructions, which are costly to count."""
+    now, meter, record = walker.now, walker.meter, walker.record
+    if (excess, total) > (record[0], record[1]):
+        return
+    if meter.cost.inverters == Inverters.INSTRUCTIONS:
+        # If one output needs a NOT, some always will. Ties in depth are then left alone.
+        if (excess, total + 1) >= (record[0], record[1]) and uniform(stream) < 0.9:
+            return
+        total += inverters_in(now, meter, _MOST_PLACED)
+    late = lateness(now, meter)
+    if (excess, total, late) < (record[0], record[1], record[2]):
+        record[0], record[1], record[2] = excess, total, late
+        _copy(now, walker.best)
+
+
+@compiled
+def _deadline(walker: Walker, node: int, reach: int) -> int:
+    """The highest level at which the gate would keep no output waiting."""
+    now, due = walker.now, walker.stack
+    due[node] = _NO_LIMIT
+    for k in range(reach):
+        due[walker.fan_out[k]] = _NO_LIMIT
+    for k in range(len(now.outputs)):
+        source = now.outputs[k] >> 1
+        due[source] = min(due[source], walker.meter.deadlines[k])
+    for k in range(2 * reach - 1, -1, -1):
+        user = walker.fan_out[k >> 1]
+        operand = now.gates[user, k & 1] >> 1
+        due[operand] = min(due[operand], due[user] - 1)
+    return int(due[node])
 
 
 @compiled
@@ -160,7 +244,7 @@ def _find_care(walker: Walker, node: int, reach: int) -> None:
 
 @compiled
 def _release(walker: Walker, a: int, b: int, change: int) -> int:
-    """Take a user from two literals, or with +1 add one. Return the gates that die or revive."""
+    """Take a user from two literals, or with +1 add one. Return the weight that dies or revives."""
     stack, users, gates = walker.stack, walker.users, walker.now.gates
     stack[0], stack[1], waiting, count = a >> 1, b >> 1, 2, 0
     while waiting:
@@ -169,22 +253,26 @@ def _release(walker: Walker, a: int, b: int, change: int) -> int:
         users[node] += change
         if users[node] == (change > 0):
             stack[waiting], stack[waiting + 1] = gates[node, 0] >> 1, gates[node, 1] >> 1
-            waiting, count = waiting + 2, count + 1
+            waiting, count = waiting + 2, count + weight(gates[node, 2], walker.meter.cost)
     return count
 
 
 @compiled
-def _list_divisors(walker: Walker) -> int:
-    now, finder, count = walker.now, walker.finder, walker.inputs
-    for k in range(count):
-        finder.divisors[k] = 1 + k
+def _list_divisors(walker: Walker, level: int) -> int:
+    """Those of at most this level."""
+    now, finder, levels, count = walker.now, walker.finder, walker.meter.levels, 0
+    for node in range(1, 1 + walker.inputs):
+        finder.divisors[count] = node
+        count += levels[node] <= level
     for k in range(now.size[0]):
         node = now.order[k]
         finder.divisors[count], finder.prices[node] = node, 0
-        count += 1 - walker.affected[node]
+        count += (walker.affected[node] == 0) & (levels[node] <= level)
         if walker.users[node] == 0:
-            a, b = now.gates[node, 0] >> 1, now.gates[node, 1] >> 1
-            finder.prices[node] = 1 + finder.prices[a] + finder.prices[b]
+            a, b, kind = now.gates[node, 0] >> 1, now.gates[node, 1] >> 1, now.gates[node, 2]
+            finder.prices[node] = (
+                weight(kind, walker.meter.cost) + finder.prices[a] + finder.prices[b]
+            )
     return count
 
 
@@ -195,39 +283,45 @@ def _rewrite(
     count: int,
     freed: int,
     allowance: int,
+    level: int,
     outer: Array,
     inner: Array,
     stream: Array,
-) -> int:
-    """Find one gate or two that add at most `allowance` to the circuit. Return how many."""
+) -> tuple[int, int]:
+    """Find one gate or two that weigh at most `allowance`. Return how many, and their weight."""
     finder, old, single = walker.finder, walker.now.gates[node], on_stack(3, np.int64)
-    price = find_gate(finder, count, old, single, stream)
-    shrinks = price // PRICE_UNIT < freed
-    if not shrinks and allowance > 0 and (price == NONE or uniform(stream) < 0.6):
-        _peel(walker, old, count, outer, stream)
-        needs_gate = find_wire(finder, count, stream) < 0
-        if needs_gate and find_gate(finder, count, old, inner, stream) < NONE:
-            added = 1 + _release(walker, inner[0], inner[1], 1) + _release(walker, outer[0], 0, 1)
+    cost, price = walker.meter.cost, find_gate(finder, count, old, single, stream)
+    has_room = allowance >= 2 * min(cost.and_weight, cost.xor_weight) and walker.now.size[0] < len(
+        walker.now.order
+    )
+    tries_two = price // PRICE_UNIT >= freed and (price == NONE or uniform(stream) < 0.6)
+    if tries_two and has_room and count and _peel(walker, old, count, outer, stream):
+        count = _list_divisors(walker, level - 2) if level < _NO_LIMIT else count
+        is_possible = (
+            walker.meter.levels[outer[0] >> 1] < level and find_wire(finder, count, stream) < 0
+        )
+        if is_possible and find_gate(finder, count, old, inner, stream) < NONE:
+            added = weight(outer[2], cost) + _release(walker, outer[0], 0, 1)
+            added += weight(inner[2], cost) + _release(walker, inner[0], inner[1], 1)
             if added <= allowance:
-                return 2
+                return 2, added
             _release(walker, inner[0], inner[1], -1)
             _release(walker, outer[0], 0, -1)
     if price == NONE:
-        return 0
-    outer[0], outer[1], outer[2] = single[0], single[1], single[2]
-    _release(walker, outer[0], outer[1], 1)
-    return 1
+        return 0, 0
+    _set_gate(outer, single)
+    return 1, weight(outer[2], cost) + _release(walker, outer[0], outer[1], 1)
 
 
 @compiled
-def _peel(walker: Walker, old: Array, count: int, outer: Array, stream: Array) -> None:
-    """Choose the outer gate and one of its operands, and set the rows for the other."""
+def _peel(walker: Walker, old: Array, count: int, outer: Array, stream: Array) -> bool:
+    """Choose the outer gate and one of its operands, if any, and set the rows for the other."""
     finder, gates = walker.finder, walker.now.gates
     rows, words = finder.rows, finder.rows.shape[1]
     covers, counts = finder.covers, finder.cover_counts
     on, off, zeros = address(rows, ON, 0), address(rows, OFF, 0), address(rows, ZEROS, 0)
     saved, total = address(rows, _SAVED, 0), counts[ON] + counts[OFF]
-    if total and uniform(stream) < 0.35:
+    if total and (not finder.xor_weight or uniform(stream) < 0.35):
         pick = below(stream, total)
         side = int(pick >= counts[ON])
         outer[0], outer[2] = covers[side, pick - side * counts[ON]], AND + side * NEGATED
@@ -235,7 +329,9 @@ def _peel(walker: Walker, old: Array, count: int, outer: Array, stream: Array) -
         bits.choose(saved, signal, -(outer[0] & 1), on if side else off, zeros, words)
         bits.choose(on, zeros, -side, off, on, words)
         bits.choose(off, zeros, 0, zeros, saved, words)
-        return
+        return True
+    if not finder.xor_weight:
+        return False
     node = finder.divisors[below(stream, count)]
     if uniform(stream) < 0.35:  # A near ancestor is far likelier to leave something simple.
         node = old[below(stream, 2)] >> 1
@@ -245,6 +341,12 @@ def _peel(walker: Walker, old: Array, count: int, outer: Array, stream: Array) -
     bits.choose(saved, signal, 0, off, on, words)
     bits.choose(off, signal, 0, on, off, words)
     bits.choose(on, zeros, 0, zeros, saved, words)
+    return True
+
+
+@inlined
+def _set_gate(gate: Array, source: Array) -> None:
+    gate[0], gate[1], gate[2] = source[0], source[1], source[2]
 
 
 @inlined
@@ -260,17 +362,16 @@ def _replace(walker: Walker, node: int, outer: Array, inner: Array, gates: int) 
     if gates == 2:
         fresh = now.order[now.size[0]]
         now.size[0] += 1
-        now.gates[fresh, 0], now.gates[fresh, 1], now.gates[fresh, 2] = inner[0], inner[1], inner[2]
+        _set_gate(now.gates[fresh], inner)
         outer[1], walker.users[fresh], walker.affected[fresh] = 2 * fresh, 1, 0
         _simulate(walker, fresh)
-    now.gates[node, 0], now.gates[node, 1], now.gates[node, 2] = outer[0], outer[1], outer[2]
+    _set_gate(now.gates[node], outer)
 
 
 @compiled
 def _bypass(walker: Walker, node: int, wire: int, reach: int) -> None:
-    """Hand all of a gate's users to a literal."""
+    """Hand all of a gate's users to a literal, which already counts one of them."""
     now = walker.now
-    _release(walker, wire, 0, 1)
     walker.users[wire >> 1] += walker.users[node] - 1
     walker.users[node] = 0
     for k in range(reach):

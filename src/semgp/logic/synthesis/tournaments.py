@@ -1,0 +1,93 @@
+"""From a table: tournaments among circuits that are all correct from the start.
+
+Each tournament builds some fresh circuits, adds the best so far, walks them all, and walks the
+better half for twice as long, until two are left. Each lasts longer than the one before.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from semgp.compiled.team import Team
+from semgp.logic.netlist import Netlist
+from semgp.logic.specification import Specification
+from semgp.logic.synthesis.balancing import within_depth
+from semgp.logic.synthesis.constructors import Constructors
+from semgp.logic.synthesis.goal import Goal
+from semgp.logic.synthesis.shrinking import Shrinker, legal
+from semgp.logic.table import TruthTable
+from semgp.progress import Show
+from semgp.search.budget import Budget
+
+_ENTRANTS = 8
+_NEEDS_ALL_WORK, _LARGE = 25, 600  # Gates. A smaller circuit stops improving far sooner.
+
+
+class TableSearch:
+    def __init__(
+        self,
+        table: TruthTable,
+        goal: Goal,
+        budget: Budget,
+        team: Team,
+        rng: np.random.Generator,
+        given: Sequence[Netlist] = (),
+        nearly: Netlist | None = None,
+    ) -> None:
+        """The `given` circuits are right on every row, and `nearly` on most."""
+        self.specification = Specification.of(table)
+        self._table, self._budget, self._team, self._rng = table, budget, team, rng
+        self._constructors = ways = Constructors(table, self.specification)
+        self._goal, starts = goal, [ways.repaired(nearly) if nearly else ways.quickest(rng), *given]
+        self._starts = [self._fitting(start, rng) for start in starts]
+        self._best = min(self._starts, key=goal.score)
+
+    def run(self, work: float, show: Show | None = None) -> Netlist:
+        """Until the time limit or, without one, until the work is done."""
+        budget, done, length, speed = self._budget, 0.0, 0.0, 1e9 * self._team.size
+        while not budget.spent() and self._best.size > 1:
+            if budget.is_timed:
+                left = (budget.max_time - budget.elapsed) * speed
+            elif (left := work * min((self._best.size / _NEEDS_ALL_WORK) ** 2, 1) - done) < 1:
+                break
+            if show:
+                show(done / (done + left), f"{self._best.size:,} gates")
+            # A circuit needs more steps as it is larger, and each costs more.
+            length = max(3 * length, 0.04 * left, 3e3 * min(self._best.size, 200) ** 2)
+            length = left if 2.5 * length > left else length
+            start = budget.elapsed
+            self._tournament(length)
+            speed, done = length / max(budget.elapsed - start, 1e-6), done + length
+        return self._best
+
+    def _tournament(self, work: float) -> None:
+        rngs = self._rng.spawn(_ENTRANTS)
+
+        # The walk hardly dents a very large circuit, so fewer and better starts pay more.
+        count, share = (2, 0.3) if self._best.size > _LARGE else (_ENTRANTS - 1, 0.05)
+
+        def build(k: int) -> tuple[Netlist | None, float]:
+            return self._constructors.build(k, share * work, self._budget.spent, rngs[k])
+
+        built = self._team.map(build, range(count))
+        starts = [self._best, *(x for x in self._starts if x is not self._best)]
+        starts += [self._fitting(netlist, self._rng) for netlist, _ in built if netlist]
+        walkers = [Shrinker(self.specification, start, self._goal) for start in starts]
+        self._starts, rngs = [], self._rng.spawn(len(walkers))
+        work -= sum(spent for _, spent in built)
+        for share, keep in ((0.2, _ENTRANTS // 2), (0.25, 2), (0.55, 1)):
+            self._walk(walkers, share * work / len(walkers), rngs)
+            # Among equals the newcomer goes on: the old best has had its chance.
+            walkers = sorted(walkers, key=lambda walker: walker.score[:2], reverse=True)[::-1][
+                :keep
+            ]
+        self._best = walkers[0].best
+
+    def _fitting(self, netlist: Netlist, rng: np.random.Generator) -> Netlist:
+        """Of the goal's gates, and within its depth if that can be done."""
+        return within_depth(legal(netlist, self._goal, rng), self._goal, rng)
+
+    def _walk(self, walkers: list[Shrinker], work: float, rngs: list[np.random.Generator]) -> None:
+        self._team.map(
+            lambda k: walkers[k].run(work, rngs[k], self._budget.spent), range(len(walkers))
+        )
