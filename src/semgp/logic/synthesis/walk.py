@@ -120,6 +120,8 @@ def walk(walker: Walker, steps: int, heat: Heat, key: int) -> None:
                 if uniform(stream) < _DEAR_SHARE
                 else min(cost.and_weight, cost.xor_weight)
             )
+            if cost.inverters == Inverters.NAND:  # A new gate often brings an inverter.
+                extra += uniform(stream) < 0.5
         if meter.depth != Depth.FREE:
             level = _deadline(walker, node, reach)
             if level < meter.levels[node]:  # It is late already, and may at least get no later.
