@@ -57,7 +57,9 @@ def test_a_circuit_opens_and_computes_the_same():
     circuit = Circuit.load(V1 / "circuit.json")
     table = TruthTable.read(Path(__file__).parents[1] / "examples" / "full_adder.pla")
     assert (circuit.gates, circuit.accuracy(table)) == (5, 1)
-    assert json.loads(circuit.export("json")) == json.loads((V1 / "circuit.json").read_text())
+    old = json.loads((V1 / "circuit.json").read_text())
+    added = {"version": 2, "cost": "xaig", "dont_cares": None}
+    assert json.loads(circuit.export("json")) == old | added
 
 
 @pytest.fixture

@@ -1,5 +1,6 @@
 """The circuit that users get."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -10,11 +11,15 @@ from semgp.compiled.memory import Array
 from semgp.errors import InputError
 from semgp.files import PathLike, write_atomically
 from semgp.logic.bits import pack, unpack
-from semgp.logic.formats.circuits import kind_of, write_circuit
-from semgp.logic.formats.loading import read_circuit
+from semgp.logic.formats.circuits import default_name, kind_of, write_circuit
+from semgp.logic.formats.kinds import kind_in
+from semgp.logic.formats.loading import parse_circuit, parse_either
 from semgp.logic.record import CircuitRecord
 from semgp.logic.rows import DONT_CARE
 from semgp.logic.table import TruthTable, as_bits
+from semgp.tables.options import Reading
+from semgp.tables.read import naming
+from semgp.tables.text import read_bytes
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -35,21 +40,42 @@ class Circuit(CircuitRecord):
         is_right = (self.predict(table.inputs) == table.outputs) | (table.outputs == DONT_CARE)
         return float(is_right.all(axis=1).mean())
 
-    def export(self, kind: str) -> str | bytes:
-        """As "blif", "verilog", "aiger" (bytes), "dot", "python", "text" or "json"."""
-        return write_circuit(self, kind)
+    def export(self, kind: str, *, name: str | None = None) -> str | bytes:
+        """As "blif", "verilog", "aiger" (bytes), "aag", "c", "dot", "python", "text" or "json".
 
-    def save(self, path: PathLike) -> None:
-        """The ending picks the format: .blif, .v, .aig, .dot, .py, .txt or .json."""
-        write_atomically(path, self.export(kind_of(Path(path))))
+        `name` is that of the BLIF model, the Verilog module or the C function.
+        """
+        return write_circuit(self, kind, name or "circuit")
+
+    def save(self, path: PathLike, *, name: str | None = None) -> None:
+        """The ending picks the format: .blif, .v, .aig, .aag, .c, .dot, .py, .txt or .json.
+
+        Without `name`, a model, module or function is named after the file.
+        """
+        kind = kind_of(file := Path(path))
+        write_atomically(path, self.export(kind, name=name or default_name(file, kind)))
 
     @staticmethod
     def load(path: PathLike) -> Circuit:
-        """From .json, which keeps everything, or from any combinational .blif."""
-        return Circuit(**vars(read_circuit(Path(path))))
+        """From .json, which keeps everything, or any combinational AIGER, BLIF or PLA file."""
+        with naming(file := Path(path)):
+            data = read_bytes(file)
+            return Circuit(**vars(parse_circuit(data, kind_in(file, data))))
 
     def __str__(self) -> str:
         return str(self.export("text")).rstrip()
 
     def __repr__(self) -> str:
         return f"<Circuit: {self.gates} gates, depth {self.depth}>"
+
+
+def read_table_or_circuit(
+    path: PathLike, outputs: int | Sequence[str] | None = None, **reading: Any
+) -> TruthTable | Circuit:
+    """What `TruthTable.read` or `Circuit.load` gives. A PLA is a table if narrow or sampled."""
+    with naming(file := Path(path)):
+        data = read_bytes(file)
+        content = parse_either(data, kind_in(file, data), outputs, Reading(**reading))
+        if isinstance(content, CircuitRecord):
+            return Circuit(**vars(content))
+        return TruthTable(**content._asdict())

@@ -22,8 +22,14 @@ class ListedRows(NamedTuple):
     lines: Array | None = None
 
 
+def most_rows(inputs: int, outputs: int) -> int:
+    if max(inputs, outputs) > MAX_COLUMNS:
+        return 0
+    return min(MAX_ROWS, MAX_CELLS // max(inputs + outputs, 1))
+
+
 def check_size(rows: int, inputs: int, outputs: int, subject: str) -> None:
     if max(inputs, outputs) > MAX_COLUMNS:
         raise InputError(f"{subject} has more than {MAX_COLUMNS:,} inputs or outputs, the limit")
-    if rows > (limit := min(MAX_ROWS, MAX_CELLS // max(inputs + outputs, 1))):
+    if rows > (limit := most_rows(inputs, outputs)):
         raise InputError(f"{subject} would expand past the limit of {limit:,} rows")

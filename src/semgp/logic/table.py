@@ -10,6 +10,7 @@ import numpy as np
 from semgp.compiled.memory import Array
 from semgp.errors import InputError, check_distinct
 from semgp.files import PathLike
+from semgp.logic.formats.kinds import kind_in
 from semgp.logic.formats.tables import parse_rows
 from semgp.logic.rows import DONT_CARE, check_size
 from semgp.tables.options import Reading
@@ -44,7 +45,7 @@ class TruthTable:
         check_size(len(given_inputs), given_inputs.shape[1], given_outputs.shape[1], "the table")
         self.input_names = _names(input_names, inputs, "x", given_inputs.shape[1])
         self.output_names = _names(output_names, outputs, "y", given_outputs.shape[1])
-        check_distinct("ports", self.input_names + self.output_names)
+        self._check_names(given_inputs, given_outputs)
         self.inputs, self.outputs = self._merged(given_inputs, given_outputs, lines)
 
     @classmethod
@@ -56,7 +57,8 @@ class TruthTable:
         A table's `outputs` are names, or how many of the last columns.
         """
         with naming(file := Path(path)):
-            rows = parse_rows(read_bytes(file), file.suffix.lower(), outputs, Reading(**reading))
+            data = read_bytes(file)
+            rows = parse_rows(data, kind_in(file, data), outputs, Reading(**reading))
             return cls(**rows._asdict())
 
     def __len__(self) -> int:
@@ -80,6 +82,17 @@ class TruthTable:
     def shuffled(self, rng: np.random.Generator) -> TruthTable:
         """In a random order that does not depend on the present one."""
         return self.select(_row_keys(self.inputs).argsort()[rng.permutation(len(self))])
+
+    def _check_names(self, inputs: Array, outputs: Array) -> None:
+        """An output may share its name only with an input that it repeats."""
+        columns = dict(zip(self.input_names, inputs.T, strict=True))
+        others = [
+            name
+            for name, values in zip(self.output_names, outputs.T, strict=True)
+            if name not in columns or (values == 1 - columns[name]).any()
+        ]
+        check_distinct("ports", [*self.input_names, *others])
+        check_distinct("ports", self.output_names)
 
     def _merged(self, inputs: Array, outputs: Array, lines: Array | None) -> tuple[Array, Array]:
         """Distinct rows, in the order in which they first appear."""

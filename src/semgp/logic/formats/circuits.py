@@ -1,38 +1,35 @@
 """Writing circuits. Ports keep their names, as far as each format can spell them."""
 
 import json
-import re
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
 from semgp.errors import check_known
-from semgp.logic.netlist import AND, XOR, Builder
+from semgp.logic.formats.aiger import write_aiger
+from semgp.logic.formats.bitsliced import write_c
+from semgp.logic.formats.document import write_json
+from semgp.logic.formats.verilog import write_verilog
+from semgp.logic.formats.wires import (
+    EXPRESSIONS,
+    Ports,
+    Signal,
+    counts_inverters,
+    gates_of,
+    identifier,
+    wired,
+)
+from semgp.logic.netlist import AND
 from semgp.logic.record import CircuitRecord
 
-FORMAT, VERSION = "semgp-circuit", 1
 _LONGEST_INLINED = 60  # Characters.
-
-
-class _Wires:
-    """A distinct name for every port and gate. `illegal` matches characters to replace."""
-
-    def __init__(self, circuit: CircuitRecord, illegal: str) -> None:
-        ports = [*circuit.input_names, *circuit.output_names]
-        legal = [re.sub(illegal, "_", name) or "_" for name in ports]
-        self._taken = {name for name, given in zip(legal, ports, strict=True) if name == given}
-        names = [
-            name if name == given else self._fresh(name)
-            for name, given in zip(legal, ports, strict=True)
-        ]
-        self.inputs, self.outputs = names[: circuit.netlist.inputs], names[circuit.netlist.inputs :]
-        self.gates = [self._fresh(f"g{k + 1}") for k in range(circuit.gates)]
-        self.nodes = [self._fresh("zero"), *self.inputs, *self.gates]
-
-    def _fresh(self, name: str) -> str:
-        while name in self._taken:
-            name += "_"
-        self._taken.add(name)
-        return name
+_COVERS = {
+    "and": ["11 1"],
+    "or": ["00 0"],
+    "xor": ["01 1", "10 1"],
+    "and-not": ["10 1"],
+    "nand": ["11 0"],
+    "not": ["0 1"],
+}
 
 
 def _gates(circuit: CircuitRecord, names: Sequence[str]) -> Iterator[tuple[str, int, int, int]]:
@@ -44,58 +41,46 @@ def _outputs(circuit: CircuitRecord, names: Sequence[str]) -> Iterator[tuple[str
     return zip(names, circuit.netlist.outputs.tolist(), strict=True)
 
 
-def _blif(circuit: CircuitRecord) -> Iterator[str]:
-    wires = _Wires(circuit, r"[\s#\\=\x00-\x1f]|^\.")
-    yield f".model circuit\n.inputs {' '.join(wires.inputs)}\n.outputs {' '.join(wires.outputs)}"
-    for name, a, b, kind in _gates(circuit, wires.gates):
-        yield f".names {wires.nodes[a >> 1]} {wires.nodes[b >> 1]} {name}"
-        yield "01 1\n10 1" if kind == XOR else f"{~a & 1}{~b & 1} 1"
-    for name, literal in _outputs(circuit, wires.outputs):
-        if literal > 1:
-            yield f".names {wires.nodes[literal >> 1]} {name}\n{~literal & 1} 1"
+def _blif(circuit: CircuitRecord, model: str) -> Iterator[str]:
+    ports = Ports(circuit, r"[\s#\\=\x00-\x1f]|^\.")
+    gates, outputs = wired(circuit, ports)
+    yield f".model {identifier(model)}"
+    yield f".inputs {' '.join(ports.inputs)}\n.outputs {' '.join(ports.outputs)}"
+    for name, kind, operands in gates:
+        yield f".names {' '.join(operand.name for operand in operands)} {name}"
+        for row in _COVERS[kind]:
+            bits = (str(int(row[k]) ^ x.is_negated) for k, x in enumerate(operands))
+            yield "".join(bits) + row[-2:]
+    for name, (source, is_negated) in outputs.items():
+        if source:
+            yield f".names {source} {name}\n{1 - is_negated} 1"
         else:
-            yield f".names {name}" + "\n1" * literal
+            yield f".names {name}" + "\n1" * is_negated
     yield ".end"
 
 
-def _verilog(circuit: CircuitRecord) -> Iterator[str]:
-    wires = _Wires(circuit, r"[^A-Za-z0-9_\[\].$/<>]")
-
-    def escaped(name: str) -> str:
-        # Every keyword is in lower case and has two letters or more. Escaping changes no name.
-        is_plain = re.fullmatch(r"[A-Z_]\w*|[a-z]\d*", name)
-        return name if is_plain else f"\\{name} "
-
-    def spell(literal: int) -> str:
-        if literal < 2:
-            return f"1'b{literal}"
-        return "~" * (literal & 1) + escaped(wires.nodes[literal >> 1])
-
-    yield f"module circuit({', '.join(map(escaped, wires.inputs + wires.outputs))});"
-    for role, names in (("input", wires.inputs), ("output", wires.outputs), ("wire", wires.gates)):
-        yield from (f"  {role} {escaped(name)};" for name in names)
-    for name, a, b, kind in _gates(circuit, wires.gates):
-        yield f"  assign {escaped(name)} = {spell(a)} {'&^'[kind]} {spell(b)};"
-    for name, literal in _outputs(circuit, wires.outputs):
-        yield f"  assign {escaped(name)} = {spell(literal)};"
-    yield "endmodule"
-
-
 def _dot(circuit: CircuitRecord) -> Iterator[str]:
+    made = set(range(0, 2 + 2 * circuit.netlist.inputs, 2))
+
     def label(name: str) -> str:
         return json.dumps(name.replace("&", "&amp;"), ensure_ascii=False)
 
-    def edge(literal: int, head: str) -> str:
-        return f"  n{literal >> 1} -> {head}{' [arrowhead=odot]' * (literal & 1)};"
+    def edge(literal: int, head: str, note: str = "") -> str:
+        if literal in made:
+            return f"  n{literal} -> {head}{note};"
+        return f"  n{literal ^ 1} -> {head} [arrowhead=odot];"
 
     yield "digraph circuit {\n  rankdir=LR;"
-    if (circuit.netlist.outputs < 2).any():
-        yield '  n0 [label="0", shape=plain];'
+    for constant in sorted({0, 1}.intersection(circuit.netlist.outputs.tolist())):
+        yield f'  n{constant} [label="{constant}", shape=plain];'
+        made.add(constant)
     for k, name in enumerate(circuit.input_names, 1):
-        yield f"  n{k} [label={label(name)}, shape=box];"
-    first = 1 + circuit.netlist.inputs
-    for name, a, b, kind in _gates(circuit, [f"n{first + k}" for k in range(circuit.gates)]):
-        yield from (f"  {name} [label={('AND', 'XOR')[kind]}];", edge(a, name), edge(b, name))
+        yield f"  n{2 * k} [label={label(name)}, shape=box];"
+    for kind, result, operands in gates_of(circuit):
+        yield f'  n{result} [label="{kind.upper()}"];'
+        for k, operand in enumerate(operands):
+            yield edge(operand, f"n{result}", " [arrowhead=odot]" * (kind == "and-not") * k)
+        made.add(result)
     for k, (name, literal) in enumerate(_outputs(circuit, circuit.output_names)):
         yield from (f"  o{k} [label={label(name)}, shape=box];", edge(literal, f"o{k}"))
     yield "}"
@@ -122,21 +107,38 @@ def _python(circuit: CircuitRecord) -> Iterator[str]:
 
 
 def _text(circuit: CircuitRecord) -> Iterator[str]:
-    """Equations with & | ^ and ~. A gate gets a name only if it is shared or long."""
-    wires, netlist = _Wires(circuit, r"[\x00-\x1f]"), circuit.netlist
-    users = [0] * len(wires.nodes)
+    ports = Ports(circuit, r"[\x00-\x1f]")
+    return (_listing if counts_inverters(circuit) else _equations)(circuit, ports)
+
+
+def _listing(circuit: CircuitRecord, ports: Ports) -> Iterator[str]:
+    """A line for each gate."""
+
+    def read(signal: Signal) -> str:
+        return signal.name or f"{signal.is_negated:d}"
+
+    gates, outputs = wired(circuit, ports)
+    for name, kind, operands in gates:
+        yield f"{name} = {EXPRESSIONS[kind].format(*map(read, operands))}"
+    yield from (f"{name} = {read(signal)}" for name, signal in outputs.items())
+
+
+def _equations(circuit: CircuitRecord, ports: Ports) -> Iterator[str]:
+    """With & | ^ and ~. A gate gets a name only if it is shared or long."""
+    netlist, names = circuit.netlist, [gate.name for gate in wired(circuit, ports)[0]]
+    users = [0] * (1 + netlist.inputs + netlist.size)
     for literal in [*netlist.gates[:, :2].ravel().tolist(), *netlist.outputs.tolist()]:
         users[literal >> 1] += 1
     # Each literal's text, and the operator that joins it at the top.
     forms = [("0", ""), ("1", "")]
-    for name in wires.inputs:
+    for name in ports.inputs:
         forms += [(name, ""), (f"~{name}", "")]
 
     def join(a: int, symbol: str, b: int) -> tuple[str, str]:
         parts = (x if top in ("", symbol) else f"({x})" for x, top in (forms[a], forms[b]))
         return f" {symbol} ".join(parts), symbol
 
-    for node, (name, a, b, kind) in enumerate(_gates(circuit, wires.gates), 1 + netlist.inputs):
+    for node, (name, a, b, kind) in enumerate(_gates(circuit, names), 1 + netlist.inputs):
         pair = [
             join(a, "&^"[kind], b),
             join(a ^ 1, "|", b ^ 1) if kind == AND else join(a ^ 1, "^", b),
@@ -146,62 +148,31 @@ def _text(circuit: CircuitRecord) -> Iterator[str]:
             yield f"{name} = {pair[flip][0]}"
             pair = [(name, ""), (f"~{name}", "")][:: -1 if flip else 1]
         forms += pair
-    for name, literal in _outputs(circuit, wires.outputs):
+    for name, literal in _outputs(circuit, ports.outputs):
         yield f"{name} = {forms[literal][0]}"
 
 
-def _json(circuit: CircuitRecord) -> Iterator[str]:
-    document = {
-        "format": FORMAT,
-        "version": VERSION,
-        "inputs": circuit.input_names,
-        "gates": [[("and", "xor")[kind], a, b] for a, b, kind in circuit.netlist.gates.tolist()],
-        "outputs": dict(_outputs(circuit, circuit.output_names)),
-        "held_out_accuracy": circuit.held_out_accuracy,
-    }
-    yield json.dumps(document)
+def _joined(lines: Iterator[str]) -> str:
+    return "\n".join(lines) + "\n"
 
 
-def _aiger(circuit: CircuitRecord) -> bytes:
-    """The format has only AND gates, so each XOR becomes three."""
-
-    class AndsOnly(Builder):
-        def xor(self, a: int, b: int) -> int:
-            return self.or_(self.and_(a, b ^ 1), self.and_(a ^ 1, b))
-
-    builder, wires = AndsOnly(circuit.netlist.inputs), _Wires(circuit, r"[\x00-\x1f]")
-    inputs, gates, outputs = builder.finish(builder.include(circuit.netlist))
-    header = [
-        f"aig {inputs + len(gates)} {inputs} 0 {len(outputs)} {len(gates)}",
-        *map(str, outputs),
-    ]
-    body = bytearray()
-    for node, (low, high, _) in enumerate(gates.tolist(), 1 + inputs):
-        for gap in (2 * node - high, high - low):
-            while gap > 0x7F:
-                body.append(gap & 0x7F | 0x80)
-                gap >>= 7
-            body.append(gap)
-    symbols = [
-        f"{role}{k} {name}\n"
-        for role, names in (("i", wires.inputs), ("o", wires.outputs))
-        for k, name in enumerate(names)
-    ]
-    return ("\n".join(header) + "\n").encode() + body + "".join(symbols).encode()
-
-
-_TEXT_WRITERS: dict[str, Callable[[CircuitRecord], Iterator[str]]] = {
-    "blif": _blif,
-    "verilog": _verilog,
-    "dot": _dot,
-    "python": _python,
-    "text": _text,
-    "json": _json,
+_WRITERS: dict[str, Callable[[CircuitRecord, str], str | bytes]] = {
+    "blif": lambda circuit, name: _joined(_blif(circuit, name)),
+    "verilog": lambda circuit, name: _joined(write_verilog(circuit, name)),
+    "aiger": lambda circuit, _: write_aiger(circuit, is_binary=True),
+    "aag": lambda circuit, _: write_aiger(circuit, is_binary=False).decode(),
+    "c": lambda circuit, name: _joined(write_c(circuit, name)),
+    "dot": lambda circuit, _: _joined(_dot(circuit)),
+    "python": lambda circuit, _: _joined(_python(circuit)),
+    "text": lambda circuit, _: _joined(_text(circuit)),
+    "json": lambda circuit, _: write_json(circuit),
 }
 _ENDINGS = {
     ".blif": "blif",
     ".v": "verilog",
     ".aig": "aiger",
+    ".aag": "aag",
+    ".c": "c",
     ".dot": "dot",
     ".gv": "dot",
     ".py": "python",
@@ -215,6 +186,11 @@ def kind_of(path: Path) -> str:
     return _ENDINGS[path.suffix.lower()]
 
 
-def write_circuit(circuit: CircuitRecord, kind: str) -> str | bytes:
-    check_known("circuit format", [kind], [*_TEXT_WRITERS, "aiger"])
-    return _aiger(circuit) if kind == "aiger" else "\n".join(_TEXT_WRITERS[kind](circuit)) + "\n"
+def default_name(path: Path, kind: str) -> str:
+    """The file's stem. A function's has more, as C's library owns such names as sqrt and div."""
+    return path.stem + "_bitsliced" * (kind == "c")
+
+
+def write_circuit(circuit: CircuitRecord, kind: str, name: str) -> str | bytes:
+    check_known("circuit format", [kind], _WRITERS)
+    return _WRITERS[kind](circuit, name)

@@ -4,9 +4,11 @@ import re
 from typing import NamedTuple
 
 from semgp.errors import InputError
-from semgp.logic.formats.cubes import all_rows, covered_outputs, listed_rows, parse_cubes
-from semgp.logic.rows import ListedRows, check_size
+from semgp.logic.formats.cubes import Cubes, all_rows, covered_outputs, listed_rows, parse_cubes
+from semgp.logic.formats.networks import check_limits
+from semgp.logic.rows import DONT_CARE, ListedRows, check_size, most_rows
 
+_NARROW = 16  # Inputs.
 _UNSUPPORTED = (".mv", ".kiss", ".pair", ".symbolic", ".symbolic-output", ".names", ".latch")
 
 
@@ -19,9 +21,38 @@ class Directive(NamedTuple):
 Header = dict[str, Directive]
 
 
-def read_pla(text: str) -> ListedRows:
-    header, cubes = _split(text)
+class Pla(NamedTuple):
+    kind: str
+    """f, fd, fr or fdr."""
+    cubes: Cubes
+    input_names: list[str]
+    output_names: list[str]
+    width_line: int
+
+    @property
+    def suits_table(self) -> bool:
+        """Whether it is narrow, or lists single rows: a sample, or much of a whole table."""
+        (count, inputs), outputs = self.cubes.inputs.shape, len(self.output_names)
+        is_listed = count > 0 and DONT_CARE not in self.cubes.inputs
+        rows = count if is_listed and "r" in self.kind else 1 << inputs
+        is_dense = is_listed and 16 * count >= rows
+        return (inputs <= _NARROW or is_dense) and rows <= most_rows(inputs, outputs)
+
+    def rows(self) -> ListedRows:
+        names = self.input_names, self.output_names
+        inputs, outputs = map(len, names)
+        count = 1 if "r" in self.kind else 1 << min(inputs, 62)
+        check_size(count, inputs, outputs, f"line {self.width_line}: a table of {inputs} inputs")
+        if "r" in self.kind:
+            return listed_rows(self.cubes, *names)
+        return ListedRows(all_rows(inputs), covered_outputs(self.cubes, "d" in self.kind), *names)
+
+
+def read_pla(text: str) -> Pla:
+    header, lines = _split(text)
     inputs, outputs = _count(header, ".i"), _count(header, ".o")
+    check_limits(inputs, outputs, 0)
+    cubes = _unwrapped(lines, inputs + outputs)
     type_line, type_words = header.get(".type", Directive(0, []))
     kind = " ".join(type_words) or "fd"
     if kind not in ("f", "fd", "fr", "fdr"):
@@ -30,19 +61,30 @@ def read_pla(text: str) -> ListedRows:
         raise InputError(
             f"line {header['.p'].line} promises more cubes than follow; is it cut short?"
         )
-    rows = 1 if "r" in kind else 1 << min(inputs, 62)
-    check_size(rows, inputs, outputs, f"line {header['.i'].line}: a table of {inputs} inputs")
-    parsed = parse_cubes(cubes, inputs, outputs)
-    input_names, output_names = (header[x].words if x in header else None for x in (".ilb", ".ob"))
-    if "r" in kind:
-        return listed_rows(parsed, input_names, output_names)
-    return ListedRows(
-        all_rows(inputs), covered_outputs(parsed, "d" in kind), input_names, output_names
-    )
+    names = _names(header, ".ilb", "x", inputs), _names(header, ".ob", "y", outputs)
+    return Pla(kind, parse_cubes(cubes, inputs, outputs), *names, header[".i"].line)
+
+
+def _unwrapped(lines: dict[int, str], width: int) -> dict[int, str]:
+    """A cube may go on over several lines. It ends where one does."""
+    cubes, first = dict[int, str](), 0
+    for number, line in lines.items():
+        if first in cubes and len(cubes[first]) + len(line) <= width:
+            cubes[first] += line
+        else:
+            cubes[first := number] = line
+    return cubes
+
+
+def _names(header: Header, key: str, stem: str, count: int) -> list[str]:
+    line, names = header.get(key, Directive(0, []))
+    if len(names) > count:
+        raise InputError(f"line {line}: there are {count} columns but {len(names)} names")
+    return names + [f"{stem}{k}" for k in range(len(names), count)]
 
 
 def _split(text: str) -> tuple[Header, dict[int, str]]:
-    """The header, and the cubes by line."""
+    """The header, and the other lines by number. Words before the header are a title."""
     header: Header = {}
     cubes = {}
     for number, line in enumerate(text.splitlines(), 1):
@@ -55,7 +97,7 @@ def _split(text: str) -> tuple[Header, dict[int, str]]:
             raise InputError(f"line {number}: {words[0]} is not part of a plain binary PLA")
         if words[0].startswith("."):
             header[words[0]] = Directive(number, words[1:])
-        else:
+        elif header or not re.match(r"[^\W\d]", words[0]):
             cubes[number] = "".join(words).replace("|", "")
     return header, cubes
 
