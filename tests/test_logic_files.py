@@ -185,7 +185,7 @@ def test_the_synth_command(cli):
     Path("adder.pla").write_text(ADDER)
     status, out, _ = cli("synth", "adder.pla", "--set", "effort=0.02", "-o", "adder.v")
     assert (status, "5 gates" in out) == (0, True)
-    assert "input \\a[0] ;" in Path("adder.v").read_text()
+    assert "module adder(\\a[0] ," in Path("adder.v").read_text()
     assert json.loads(cli("synth", "adder.pla", "--method", "gsgp", "--json")[1])["solved"]
     status, out, _ = cli(
         "synth",

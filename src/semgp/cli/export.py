@@ -8,9 +8,15 @@ import typer
 
 import semgp
 from semgp.cli import options
+from semgp.cli.show import holds_circuit
 from semgp.errors import InputError
+from semgp.files import is_stream
 
-_KINDS = "python, c, sql, excel, latex or onnx. For a circuit: blif, verilog, aiger, dot, python."
+_KINDS = (
+    "python, c, sql, excel, latex or onnx. "
+    "For a circuit: blif, verilog, aiger, aag, c, dot, python, text or json."
+)
+_NAME = "For a circuit: its Verilog module, BLIF model or C function. Without it, after -o."
 _DIALECTS = "For sql: sqlite, duckdb or postgresql. Without it, a longer query that they share."
 _TABLE = "For sql: the table to read, such as sales or shop.sales. Without it, data."
 
@@ -22,16 +28,23 @@ def export(
     size: options.Size = None,
     dialect: Annotated[str | None, typer.Option(metavar="NAME", help=_DIALECTS)] = None,
     table: Annotated[str | None, typer.Option(metavar="NAME", help=_TABLE)] = None,
+    name: Annotated[str | None, typer.Option("--name", metavar="NAME", help=_NAME)] = None,
 ) -> None:
     """Write a model or circuit in another language."""
     options.check_output(output, model)
-    if not options.holds_circuit(model):
+    if not holds_circuit(model):
+        if name:
+            raise InputError("only a circuit takes a name; leave out --name")
         loaded = options.load_model(model, size)
         written = loaded.export(to, dialect=dialect, table=table)
     elif dialect or table:
         raise InputError("a circuit has no SQL; leave out --dialect and --table")
     else:
-        written = semgp.logic.Circuit.load(model).export(to)
+        from semgp.logic.formats.circuits import default_name
+
+        if output and not name and not is_stream(output):
+            name = default_name(output, to)
+        written = semgp.logic.Circuit.load(model).export(to, name=name)
     if isinstance(written, bytes) and not output and sys.stdout.isatty():
         raise InputError(f"{to} is not text; give a file with -o")
     options.deliver(written if isinstance(written, bytes) else written.rstrip("\n") + "\n", output)
