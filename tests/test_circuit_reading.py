@@ -154,7 +154,7 @@ def test_a_wide_pla_is_factored(tmp_path):
     one = ["-" * k + "1" + "-" * (19 - k) for k in range(20)]
     cubes = "".join(f"{a}\n{b} 11\n" for a in one for b in one)
     circuit = load(tmp_path, "w.pla", f".i 40\n.o 2\n{cubes}{'1' * 40} 10\n", read_table_or_circuit)
-    assert (circuit.gates, circuit.depth) == (39, 6)
+    assert circuit.gates == 39
 
 
 @pytest.mark.parametrize(

@@ -4,7 +4,8 @@ import numpy as np
 
 from semgp.compiled.memory import Array
 from semgp.errors import InputError
-from semgp.logic.formats.factoring import Cube, Cubes, members, sums_of_products
+from semgp.logic.formats.divisors import Cube
+from semgp.logic.formats.factoring import Cubes, members, sums_of_products
 from semgp.logic.formats.networks import check_limits, named
 from semgp.logic.formats.pla import Pla
 from semgp.logic.netlist import Builder

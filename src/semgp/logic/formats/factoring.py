@@ -3,37 +3,40 @@
 A cube is a set of literals. A set of cubes is an integer, with a bit for each.
 """
 
+import copy
 import heapq
 import itertools
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 
+from semgp.logic.formats.divisors import Cube, divided
 from semgp.logic.formats.products import Products
 from semgp.logic.netlist import Builder
 
-type Cube = frozenset[int]
-
 _DEEPEST = 200  # Nested factors, to stay within Python's stack.
 _MOST_COMPARED = 512  # Sums. Each is compared with every other.
-_FEWEST_SHARED = (2, 8)  # Cubes, in a part that sums share. Each is tried, and so is no sharing.
+_MOST_PARTS = 400
+_MOST_TRIED_FLAT = 4000  # Cubes.
 
 
 def sums_of_products(builder: Builder, covers: Sequence[Iterable[Cube]]) -> list[int]:
-    """For each cover, the OR of its cubes."""
+    """For each cover, the OR of its cubes.
+
+    Cubes that covers have in common are summed once, and so are common divisors. What is left is
+    tried both factored by literals and flat, and then common pairs of operands are shared.
+    """
     merged = [_merged(cover) for cover in covers]
     cubes = Cubes(list(dict.fromkeys(itertools.chain(*merged))))
     places = {cube: k for k, cube in enumerate(cubes.cubes)}
     sums = [cubes.uncontained(sum(1 << places[cube] for cube in cover)) for cover in merged]
-    plans = [(sums, [list[int]() for _ in sums])]
-    for fewest in _FEWEST_SHARED if 1 < len(sums) <= _MOST_COMPARED else ():
-        if (plan := _common_parts(sums, fewest)) not in plans:
-            plans.append(plan)
+    own, parts = _common_parts(sums)
+    start = Products(2 * (1 + len(builder.inputs) + len(builder.gates)))
+    rest = divided(start, [[cubes.cubes[k] for k in members(chosen)] for chosen in own])
     trials = []
-    for own, parts in plans:
-        network = Products(2 * (1 + len(builder.inputs) + len(builder.gates)))
-        roots: dict[int, int] = {}
-        for k in reversed(range(len(own))):
-            terms = cubes.factored(network, own[k], frozenset())
+    for depth in (_DEEPEST, 0) if sum(map(len, rest)) <= _MOST_TRIED_FLAT else (_DEEPEST,):
+        network, roots = copy.deepcopy(start), dict[int, int]()
+        for k in reversed(range(len(rest))):
+            terms = Cubes(rest[k]).factored(network, (1 << len(rest[k])) - 1, frozenset(), depth)
             roots[k] = network.any_of([*terms, *(roots[part] for part in parts[k])])
         network.share_pairs()
         trials.append((network, [roots[k] for k in range(len(sums))]))
@@ -64,19 +67,19 @@ class Cubes:
             chosen ^= inside
         return chosen
 
-    def factored(self, network: Products, chosen: int, outside: Cube, depth: int = 0) -> list[int]:
+    def factored(self, network: Products, chosen: int, outside: Cube, depth: int) -> list[int]:
         """Terms whose OR is that of the cubes, less the literals `outside`, which all hold."""
         factors = defaultdict[int, list[Cube]](list)  # By the quotient that they multiply.
         literals = frozenset[int]().union(*(self.cubes[k] for k in members(chosen))) - outside
         heap = sorted((-(self.holders[x] & chosen).bit_count(), x) for x in literals)
-        while heap and heap[0][0] < -1 and depth < _DEEPEST:
+        while heap and heap[0][0] < -1 and depth:
             promised, literal = heapq.heappop(heap)
             group = self.holders[literal] & chosen
             if group.bit_count() < -promised:
                 heapq.heappush(heap, (-group.bit_count(), literal))
                 continue
             common = frozenset.intersection(*(self.cubes[k] for k in members(group)))
-            quotient = network.any_of(self.factored(network, group, common, depth + 1))
+            quotient = network.any_of(self.factored(network, group, common, depth - 1))
             factors[quotient].append(common - outside)
             chosen ^= group
         terms = [network.all_of(self.cubes[k] - outside) for k in members(chosen)]
@@ -100,19 +103,19 @@ def _merged(cover: Iterable[Cube]) -> list[Cube]:
     return list(cubes)
 
 
-def _common_parts(given: list[int], fewest: int) -> tuple[list[int], list[list[int]]]:
+def _common_parts(given: list[int]) -> tuple[list[int], list[list[int]]]:
     """Move what sums have in common to new ones. Each keeps some cubes, and includes later sums."""
     sums, parts = list(given), [list[int]() for _ in given]
 
     def shared(a: int, b: int) -> int:
         return (sums[a] & sums[b]).bit_count()
 
-    pairs = itertools.combinations(range(len(sums)), 2)
-    heap = sorted((-count, a, b) for a, b in pairs if (count := shared(a, b)) >= fewest)
-    while heap and len(sums) < 2 * _MOST_COMPARED:
+    pairs = itertools.combinations(range(len(sums) if len(sums) <= _MOST_COMPARED else 0), 2)
+    heap = sorted((-count, a, b) for a, b in pairs if (count := shared(a, b)) > 1)
+    while heap and len(sums) < len(given) + _MOST_PARTS:
         promised, a, b = heapq.heappop(heap)
         if (count := shared(a, b)) < -promised:
-            if count >= fewest:
+            if count > 1:
                 heapq.heappush(heap, (-count, a, b))
             continue
         common, new = sums[a] & sums[b], len(sums)
@@ -122,6 +125,6 @@ def _common_parts(given: list[int], fewest: int) -> tuple[list[int], list[list[i
             if (overlap := sums[k] & common) == common:
                 sums[k] ^= common
                 parts[k].append(new)
-            elif overlap.bit_count() >= fewest:
+            elif overlap.bit_count() > 1:
                 heapq.heappush(heap, (-overlap.bit_count(), k, new))
     return sums, parts
