@@ -37,7 +37,7 @@ _PLAIN = r"[A-Za-z_][A-Za-z0-9_]*"
 
 def write_verilog(circuit: CircuitRecord, module: str) -> Iterator[str]:
     # ABC takes a name that is just `wire` for the keyword, even if it is escaped.
-    ports = Ports(circuit, r"[^A-Za-z0-9_\[\].$/<>]|(?<=^wire)$", shares=False)
+    ports = Ports(circuit, r"[^A-Za-z0-9_\[\].$/<>-]|(?<=^wire)$", shares=False)
     buses = _buses(ports)
     ports.taken |= {bus for bus, _ in buses.values()}
     gates, outputs = wired(circuit, ports)
