@@ -1,129 +1,154 @@
-"""The synthesiser beside Debian's berkeley-abc, which also checks every result.
+"""The synthesiser beside a current ABC, which also checks the results. One core each.
 
-python benchmarks/circuits.py DATA [RESULTS]
+python benchmarks/circuits.py DATA [PART ...]
+
+The parts are contest, sboxes, netlists, large, espresso and sampled.
 """
 
-import re
-import subprocess
+import resource
 import sys
 import tempfile
 import time
-from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from circuit_sets import aes_sbox, tabulate, untuned
-from common import CORES, Store
+from abc_peer import abc, is_equivalent, peer
+from circuit_sets import aes_sbox, des_sboxes
+from common import in_parallel
+from scipy.stats import gmean
 
-from semgp.logic import TruthTable, synthesize, tdf_comp
+from semgp.logic import Circuit, TruthTable, synthesize
+from semgp.logic.circuit import read_table_or_circuit
+from semgp.tables.text import read_bytes
 
-COMPRESS = "balance; resub -K 6; rewrite; resub -K 8; refactor; resub -K 10; balance; rewrite -z"
-
-
-def abc(script: str) -> str:
-    command = ["berkeley-abc", "-q", f'alias compress2rs "{COMPRESS}"', "-q", script]
-    return subprocess.run(command, capture_output=True, text=True, timeout=300).stdout
-
-
-def reader(source: Path | TruthTable, folder: str) -> str:
-    if isinstance(source, TruthTable):
-        lines = ("".join(map(str, column[::-1])) for column in source.outputs.T)
-        source = Path(folder, "spec.truth")
-        source.write_text("\n".join(lines) + "\n")
-    return f"read_truth -xf {source}" if source.suffix == ".truth" else f"read_pla {source}"
+RUSAKOV = (49, 44, 46, 33, 48, 46, 46, 41)
+MOST_GATES = 6000  # Of a netlist that counts as not large.
 
 
-def peer(source: Path | TruthTable, library: Path) -> dict:
-    """The best of two starts and two mappings, with a second of &deepsyn for each start."""
-    start, sizes = time.perf_counter(), []
-    with tempfile.TemporaryDirectory() as folder:
-        for opening in ("collapse; sop; fx", "collapse; muxes"):
-            script = (
-                f"{reader(source, folder)}; {opening}; strash; dc2; &get -n; &deepsyn -T 1; &st; "
-            )
-            script += (
-                f"&put; write_aiger {folder}/a.aig; " + "strash; dch; if -K 2 -a; mfs2 -a; " * 6
-            )
-            script += f"print_stats; read {folder}/a.aig; read_library {library}; "
-            script += "dch; amap -m; print_stats"
-            found = re.search(r"(?s)nd = *(\d+).*area *= *([\d.]+)", abc(script))
-            sizes += map(float, found.groups()) if found else ()
-    return {"gates": min(sizes, default=None), "seconds": time.perf_counter() - start}
-
-
-def ours(source: Path | TruthTable, seconds: float, seed: int = 0) -> dict:
-    table = source if isinstance(source, TruthTable) else TruthTable.read(source)
-    start = time.perf_counter()
-    circuit = synthesize(table, max_time=seconds, random_state=seed)
-    row = {"gates": circuit.gates, "seconds": time.perf_counter() - start}
-    if "train" in str(source):
-        test = TruthTable.read(str(source).replace("train", "test"))
-        return row | {"test": circuit.accuracy(test), "held_out": circuit.held_out_accuracy}
-    if (table.outputs < 0).any():  # ABC's check knows no don't-cares, so they take our values.
-        source = TruthTable(
-            table.inputs, np.where(table.outputs < 0, circuit.predict(table.inputs), table.outputs)
-        )
-    with tempfile.TemporaryDirectory() as folder:
-        circuit.save(f"{folder}/out.blif")
-        verdict = abc(f"{reader(source, folder)}; strash; cec -n {folder}/out.blif")
-    return row | {"equivalent": "Networks are equivalent" in verdict}
-
-
-def papers_example() -> None:
-    parity = tabulate(4, 1, np.bitwise_count)
-    runs = [tdf_comp(parity, random_state=seed) for seed in range(200)]
-    minimal = sum(run.solved and run.iterations <= 3 and run.circuit.gates == 3 for run in runs)
-    usual = pd.Series([tuple(run.history.score) for run in runs]).value_counts().head(1).to_dict()
-    print(
-        f"TDFComp on 4-bit parity: minimal within 3 iterations in {minimal} of 200; scores {usual}"
+def shuffled(table: TruthTable) -> TruthTable:
+    """With its inputs and outputs in another order, and some of each negated."""
+    rng = np.random.default_rng(0)
+    both = (
+        rng.permutation(x ^ rng.integers(2, size=x.shape[1]), 1)
+        for x in (table.inputs, table.outputs)
     )
+    return TruthTable(*both)
 
 
-def main(data: Path, results: Path) -> None:
-    known = pd.read_csv(data / "reference.csv").set_index("file")
-    complete, library = known.dropna(subset="abc_gates").index, data / "xaig.genlib"
-    own = untuned()
-    jobs = {f"2 s|{name}": (ours, data / name, 2) for name in complete}
-    jobs |= {f"ABC|{name}": (peer, data / name, library) for name in complete}
-    jobs |= {f"10 s|{name}": (ours, data / name, 10) for name in known.index.difference(complete)}
-    jobs |= {f"2 s|{name}": (ours, table, 2) for name, table in own.items()}
-    jobs |= {f"ABC|{name}": (peer, table, library) for name, table in own.items()}
-    jobs |= {"120 s|AES": (ours, aes_sbox(), 120), "ABC|AES": (peer, aes_sbox(), library)}
-    jobs |= {
-        f"30 s|mul4 seed {seed}": (ours, data / "gbfs/mul4.pla", 30, seed) for seed in range(10)
-    }
-    store = Store(results / "circuits.jsonl")
-    synthesize(own["priority encoder, 16"], effort=0.05)
+def contest_table(path: Path) -> dict:
+    """Both tools get the table shuffled and negated."""
+    table = shuffled(TruthTable.read(path))
+    row = {f"ABC {cost}": gates for cost, gates in peer(table, 10).items()}
+    for cost in ("xaig", "aig"):
+        circuit = synthesize(table, cost, max_time=10, random_state=0)
+        row |= {cost: circuit.cost, f"{cost} checked": is_equivalent(table, circuit)}
+    return row
 
-    def run(batch: dict) -> None:
-        with ProcessPoolExecutor(CORES) as pool:
-            futures = {
-                key: pool.submit(*job) for key, job in batch.items() if key not in store.rows
-            }
-            for key, future in futures.items():
-                store.measure(key, future.result)
 
-    run(jobs)
-    # A record that two seconds reach needs no thirty.
-    behind = [
-        name
-        for name, best in known.best_known.dropna().items()
-        if store.rows[f"2 s|{name}"]["gates"] > best
-    ]
-    run({f"30 s|{name}": (ours, data / name, 30) for name in behind})
-    rows = pd.DataFrame(store)
-    rows[["run", "table"]] = rows.key.str.split("|", expand=True)
-    gates = rows.pivot(index="table", columns="run", values="gates").join(known.best_known)
-    print(gates.to_string(na_rep=""))
-    print("the 36 complete tables:", gates.loc[complete, ["2 s", "ABC"]].sum().to_dict())
-    print("larger than ABC's:", list(gates.index[gates["2 s"] > gates.ABC]))
-    print("all equivalent:", rows.equivalent.dropna().all())
-    print("longest 2 s run:", rows.seconds[rows.run == "2 s"].max())
-    sampled = rows.dropna(subset="test")
-    print(sampled[["table", "gates", "held_out", "test"]], f"\nmean {sampled.test.mean():.2%}")
+def contest(data: Path) -> None:
+    best = pd.read_csv(data / "iwls/best.csv", index_col="name")
+    rows = in_parallel(contest_table, [(data / f"iwls/{name}.truth.gz",) for name in best.index])
+    table = best.join(pd.DataFrame(rows, best.index))
+    print(table.drop(columns=["inputs", "outputs"]).to_string())
+    for cost in ("xaig", "aig"):
+        ours, theirs = (table[x] / table[f"best_{cost}"] for x in (cost, f"ABC {cost}"))
+        print(f"{cost}: {gmean(ours):.3f} of the records, at worst {ours.max():.2f};", end=" ")
+        print(f"ABC {gmean(theirs):.3f}; ours over ABC's {gmean(ours / theirs):.3f};", end=" ")
+        print(f"ABC is smaller on {(theirs < ours).sum()}")
+        print(ours.groupby(table.category).agg(gmean).round(2).to_dict())
+
+
+def cost_of(table: TruthTable, cost: str, seconds: float) -> int:
+    circuit = synthesize(table, cost, max_time=seconds, random_state=0)
+    assert is_equivalent(table, circuit)
+    return circuit.cost
+
+
+def sboxes(data: Path) -> None:
+    jobs = [(aes_sbox(), "xaig", 120), *((box, "instructions", 60) for box in des_sboxes())]
+    aes, *des = in_parallel(cost_of, jobs)
+    print(f"AES: {aes} gates. DES: {des}, in all {sum(des)} against {sum(RUSAKOV)}")
+
+
+def netlist_row(path: Path, has_peer: bool) -> dict:
+    given, began = Circuit.load(path), time.perf_counter()
+    circuit = synthesize(given, max_time=20, random_state=0)
+    row = {"given": given.gates, "semgp": circuit.gates, "seconds": time.perf_counter() - began}
+    row["MB"] = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss >> 10
+    row["checked"] = is_equivalent(path, circuit, timeout=30)
+    return row | ({"ABC": peer(path, 20)["xaig"]} if has_peer else {})
+
+
+def netlists(data: Path, are_large: bool = False) -> None:
+    every = sorted(data.glob("netlists/*.aig"))
+    paths = [x for x in every if (Circuit.load(x).gates > MOST_GATES) == are_large]
+    rows = in_parallel(netlist_row, [(path, not are_large) for path in paths])
+    print(table := pd.DataFrame(rows, [path.stem for path in paths]).round(1))
+    rival = "given" if are_large else "ABC"
+    print(f"semgp over {rival}: {gmean(table.semgp / table[rival]):.3f}")
+
+
+def large(data: Path) -> None:
+    netlists(data, are_large=True)
+
+
+def espresso_row(path: Path) -> dict:
+    """ABC checks that the on-set is covered, and that nothing beyond it and the free rows is."""
+    given = read_table_or_circuit(path)
+    circuit = synthesize(given, max_time=1, random_state=0)
+    return {"gates": circuit.gates, "checked": meets_pla(read_bytes(path).decode(), circuit)}
+
+
+def meets_pla(text: str, circuit: Circuit) -> bool:
+    """The cubes are read here afresh, so that the check shares nothing with semgp's reader."""
+    inputs, outputs = len(circuit.input_names), len(circuit.output_names)
+    lines = [line.partition("#")[0].strip() for line in text.split("\n.e")[0].splitlines()]
+    cells = "".join(c for x in lines if not x.startswith(".") for c in x if c not in " \t|")
+    cubes = np.array(list(cells.replace("2", "-").replace("4", "1"))).reshape(-1, inputs + outputs)
+    has_off_set = any(x.startswith(".type") and "r" in x[5:] for x in lines)
+    bounds = [("1", "on.aig out.aig"), ("0", "") if has_off_set else ("1-", "out.aig on.aig")]
+    with tempfile.TemporaryDirectory() as folder:
+        circuit.save(f"{folder}/out.aig")
+        for marks, pair in bounds:
+            ones = np.where(np.isin(cubes[:, inputs:], list(marks)), "1", "0")
+            rows = (
+                f"{''.join(a)} {''.join(b)}" for a, b in zip(cubes[:, :inputs], ones, strict=True)
+            )
+            Path(folder, "on.pla").write_text(
+                f".i {inputs}\n.o {outputs}\n" + "\n".join(rows) + "\n.e\n"
+            )
+            abc(f"read_pla {folder}/on.pla; strash; write_aiger {folder}/on.aig")
+            first, second = pair.split() if pair else ("on.aig", "not.aig")
+            if not pair:
+                negated = circuit.netlist._replace(outputs=circuit.netlist.outputs ^ 1)
+                Circuit(negated, circuit.input_names, circuit.output_names).save(
+                    f"{folder}/not.aig"
+                )
+            if "UNSATISFIABLE" not in abc(
+                f"miter -n -i {folder}/{first} {folder}/{second}; iprove"
+            ):
+                return False
+    return True
+
+
+def espresso(data: Path) -> None:
+    paths = sorted(data.glob("espresso/*.gz"))
+    table = pd.DataFrame(in_parallel(espresso_row, [(x,) for x in paths]), [x.stem for x in paths])
+    print(f"{table.checked.sum()} of {len(table)} pass; not: {list(table.index[~table.checked])}")
+
+
+def learnt(path: Path) -> float:
+    circuit = synthesize(TruthTable.read(path), max_time=10, random_state=0)
+    return circuit.accuracy(TruthTable.read(str(path).replace("train", "test")))
+
+
+def sampled(data: Path) -> None:
+    shares = in_parallel(learnt, [(path,) for path in sorted(data.glob("iwls2020/*train*"))])
+    print(f"Test accuracy: {np.round(shares, 3)}, mean {np.mean(shares):.1%}")
 
 
 if __name__ == "__main__":
-    papers_example()
-    main(Path(sys.argv[1], "logic").resolve(), Path([*sys.argv, "benchmarks/results"][2]))
+    parts = {job.__name__: job for job in (contest, sboxes, netlists, large, espresso, sampled)}
+    for name in sys.argv[2:] or parts:
+        parts[name](Path(sys.argv[1], "logic").resolve())

@@ -184,3 +184,13 @@ def test_ctrl_c_leaves_a_proved_circuit(monkeypatch):
     adder = wasteful_adder(20)
     circuit = synthesize(adder, max_time=60, random_state=0)
     assert (circuit.gates <= adder.gates, adds(circuit, 20)) == (True, True)
+
+
+@pytest.mark.parametrize("ending", ["aig", "aag", "blif", "json"])
+def test_the_command_line_shrinks_a_circuit(cli, ending):
+    wasteful_adder(10).save(f"in.{ending}")
+    options = "--cost", "nand", "--max-depth", "30", "--set", "effort=0.02", "-o", "out.json"
+    status, text, _ = cli("synth", f"in.{ending}", *options)
+    circuit = Circuit.load("out.json")
+    assert (status, circuit.depth <= 30, adds(circuit, 10)) == (0, True, True)
+    assert f"After: {circuit.cost} NANDs" in text

@@ -8,7 +8,6 @@ import typer
 
 import semgp
 from semgp.cli import options
-from semgp.cli.show import holds_circuit
 from semgp.errors import InputError
 from semgp.files import is_stream
 
@@ -32,7 +31,7 @@ def export(
 ) -> None:
     """Write a model or circuit in another language."""
     options.check_output(output, model)
-    if not holds_circuit(model):
+    if not options.holds_circuit(model):
         if name:
             raise InputError("only a circuit takes a name; leave out --name")
         loaded = options.load_model(model, size)

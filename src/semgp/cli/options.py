@@ -39,9 +39,7 @@ Kept = Annotated[list[str] | None, columns_option("Carry these along.")]
 CsvOutput = Annotated[Path | None, output_option("the CSV")]
 Data = Annotated[Path, typer.Argument(metavar="DATA", help="A table, one row a case.")]
 ModelFile = Annotated[Path, typer.Argument(metavar="MODEL", help="A file from `semgp fit -o`.")]
-SavedFile = Annotated[
-    Path, typer.Argument(metavar="MODEL", help="A saved model, or a circuit in .json or .blif.")
-]
+SavedFile = Annotated[Path, typer.Argument(metavar="MODEL", help="A saved model, or a circuit.")]
 Seconds = Annotated[
     float | None, typer.Option("--time", metavar="SECONDS", help="Search for this long.")
 ]
@@ -131,7 +129,10 @@ def holds_circuit(path: Path) -> bool:
     if not path.is_file():  # A pipe can be read only once.
         return False
     with path.open("rb") as file:
-        return path.suffix.lower() == ".blif" or b'"semgp-circuit"' in file.read(40)
+        ending = Path(path.name.lower().removesuffix(".gz")).suffix
+        return ending in (".aig", ".aag", ".blif", ".pla", ".v") or b'"semgp-circuit"' in file.read(
+            40
+        )
 
 
 def load_model(path: Path, size: int | None) -> Model:

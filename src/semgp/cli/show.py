@@ -1,6 +1,5 @@
 """semgp show"""
 
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 import semgp
@@ -9,7 +8,6 @@ from semgp.cli import options
 if TYPE_CHECKING:
     from semgp.logic import Circuit
 
-_CIRCUIT_ENDINGS = (".aig", ".aag", ".blif", ".pla", ".v", ".json.gz")
 _UNITS = {"and": "AND", "nand": "NAND", "instructions": "instruction"}
 
 
@@ -18,7 +16,7 @@ def show(model: options.SavedFile, size: options.Size = None) -> None:
 
     A model comes with its scores, and the other sizes on its front.
     """
-    if holds_circuit(model):
+    if options.holds_circuit(model):
         circuit = semgp.logic.Circuit.load(model)
         print(f"{circuit}\n\n{size_of(circuit)}")
         return
@@ -30,11 +28,6 @@ def show(model: options.SavedFile, size: options.Size = None) -> None:
         print(f"{terminal.label(metric)}: {terminal.number(value)}")
     if loaded.front:
         print(f"\nThe front; pick a formula with --size:\n{terminal.front_table(loaded)}")
-
-
-def holds_circuit(path: Path) -> bool:
-    endings = tuple(ending + packing for ending in _CIRCUIT_ENDINGS for packing in ("", ".gz"))
-    return path.name.lower().endswith(endings) or options.holds_circuit(path)
 
 
 def size_of(circuit: Circuit) -> str:

@@ -30,7 +30,9 @@ def read_bytes(path: Path) -> bytes:
 
 def check_unpacked_size(size: int, packed: bytes) -> None:
     if size > (limit := _unpacking_limit(packed)):
-        raise InputError(f"it unpacks to over {limit >> 20:,} MiB; give it as plain CSV")
+        raise InputError(
+            f"it unpacks to over {limit >> 20:,} MiB; unpack it first, and give a table as CSV"
+        )
 
 
 def decode(data: bytes, encoding: str | None = None) -> str:

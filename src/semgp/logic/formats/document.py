@@ -4,8 +4,7 @@ import dataclasses
 import json
 from typing import Any
 
-from semgp.documents import expect, typed
-from semgp.errors import InputError
+from semgp.documents import expect, parse_document, typed
 from semgp.logic.costs import COSTS
 from semgp.logic.formats.networks import check_limits, named
 from semgp.logic.netlist import FALSE, XOR, Builder, Netlist
@@ -33,19 +32,10 @@ def write_json(circuit: CircuitRecord) -> str:
 
 
 def read_json(data: bytes) -> CircuitRecord:
-    try:
-        return _record(json.loads(data))
-    except InputError:
-        raise
-    except (ValueError, LookupError, TypeError, OverflowError, RecursionError) as error:
-        cause = f"{error} is missing or unknown" if isinstance(error, KeyError) else error
-        raise InputError(f"it is not a semgp circuit, or is damaged: {cause}") from None
+    return parse_document(data, "it", FORMAT, VERSION, _record)
 
 
 def _record(document: dict[str, Any]) -> CircuitRecord:
-    expect(document["format"] == FORMAT, f"it holds a {document['format']!s:.40}")
-    if document["version"] > VERSION:
-        raise InputError("it was saved by a newer semgp; upgrade semgp to open it")
     if document["version"] == 1:
         document |= {"cost": "xaig", "dont_cares": None}
     inputs = [typed(name, str) for name in typed(document["inputs"], list)]

@@ -17,7 +17,7 @@ from semgp.logic.specification import Specification
 from semgp.logic.synthesis.goal import Depth, Goal
 from semgp.logic.synthesis.netlists import NetlistSearch
 from semgp.logic.synthesis.proving import random_rows
-from semgp.logic.synthesis.shrinking import flattened
+from semgp.logic.synthesis.shrinking import flattened, legal
 from semgp.logic.synthesis.tournaments import TableSearch
 from semgp.logic.table import TruthTable
 from semgp.parameters import COMMON, NONE, POSITIVE, check, seed_from, whole
@@ -72,6 +72,8 @@ def synthesize(
         netlist = (
             synthesis.of_circuit(table) if isinstance(table, Circuit) else synthesis.of_table(table)
         )
+    if isinstance(table, Circuit):
+        netlist = min(netlist, legal(table.netlist, goal, np.random.default_rng(0)), key=goal.score)
     if goal.score(netlist).excess:
         raise InputError(
             f"no circuit of depth {max_depth} or less was found; the shallowest has depth "

@@ -103,7 +103,9 @@ class Shrinker:
         dear = (
             size if cost.and_weight <= cost.xor_weight else self.score.cost // cost.and_weight + 1
         )
-        ceiling = self.score.cost + (2 + dear // 8) * cost.and_weight * (1 + (cost.inverters == Inverters.NAND))
+        ceiling = self.score.cost + (2 + dear // 8) * cost.and_weight * (
+            1 + (cost.inverters == Inverters.NAND)
+        )
         return Heat(heat * min(0.4, 30 / size), ceiling, size + size // 3 + 8)
 
     def _is_right(self, netlist: Netlist) -> bool:
