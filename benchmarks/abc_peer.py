@@ -1,4 +1,4 @@
-"""A current ABC, as a peer and as an outside check. `ABC` names the program, by default yosys-abc."""
+"""A current ABC, as a peer and an outside check. It is yosys-abc, or what `ABC` names."""
 
 import os
 import re

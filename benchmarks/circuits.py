@@ -2,7 +2,7 @@
 
 python benchmarks/circuits.py DATA [PART ...]
 
-The parts are contest, sboxes, netlists, large, espresso and sampled.
+The parts are contest, sboxes, netlists, large, espresso, sampled and papers.
 """
 
 import resource
@@ -14,11 +14,11 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 from abc_peer import abc, is_equivalent, peer
-from circuit_sets import aes_sbox, des_sboxes
+from circuit_sets import aes_sbox, des_sboxes, tabulate
 from common import in_parallel
 from scipy.stats import gmean
 
-from semgp.logic import Circuit, TruthTable, synthesize
+from semgp.logic import Circuit, TruthTable, synthesize, tdf_comp
 from semgp.logic.circuit import read_table_or_circuit
 from semgp.tables.text import read_bytes
 
@@ -148,7 +148,15 @@ def sampled(data: Path) -> None:
     print(f"Test accuracy: {np.round(shares, 3)}, mean {np.mean(shares):.1%}")
 
 
+def papers(data: Path) -> None:
+    parity = tabulate(4, 1, np.bitwise_count)
+    runs = [tdf_comp(parity, random_state=seed) for seed in range(200)]
+    minimal = sum(run.solved and run.iterations <= 3 and run.circuit.gates == 3 for run in runs)
+    usual = pd.Series([tuple(run.history.score) for run in runs]).value_counts().head(1).to_dict()
+    print(f"TDFComp on 4-bit parity: minimal within 3 rounds in {minimal} of 200; scores {usual}")
+
+
 if __name__ == "__main__":
-    parts = {job.__name__: job for job in (contest, sboxes, netlists, large, espresso, sampled)}
+    parts = {job.__name__: job for job in (contest, sboxes, netlists, large, espresso, sampled, papers)}
     for name in sys.argv[2:] or parts:
         parts[name](Path(sys.argv[1], "logic").resolve())
