@@ -16,6 +16,7 @@ from semgp.logic.synthesis.conditional import grow_construction_set, parity
 from semgp.logic.synthesis.decomposition import Decomposer
 from semgp.logic.synthesis.diagram import diagram_circuit
 from semgp.logic.synthesis.partial_circuit import OutOfTime, PartialCircuit
+from semgp.logic.synthesis.structure.starts import structured_starts
 from semgp.logic.table import TruthTable
 
 _SAMPLE_ROWS = 8192
@@ -36,6 +37,7 @@ class Constructors:
 
     def __init__(self, table: TruthTable, specification: Specification) -> None:
         self._table, self._specification = table, specification
+        self._structured: list[Netlist] | None = None
 
     def quickest(self, rng: np.random.Generator) -> Netlist:
         """Never fails, and heeds no budget."""
@@ -61,6 +63,17 @@ class Constructors:
             flip = circuit.plain_tree(circuit.input_nodes, wrong, (on[k] | off[k]) & ~wrong)
             outputs[k] = circuit.builder.xor(literal, flip)
         return circuit.builder.finish(outputs)
+
+    def structured(self, must_stop: Callable[[], bool], rng: np.random.Generator) -> list[Netlist]:
+        """A few circuits from the table's arithmetic, weighted sum or order of inputs, if any.
+
+        They are the same in every call, the smallest first. A search that was cut short is redone.
+        """
+        if (starts := self._structured) is None:
+            values = self._by_row_number
+            starts = structured_starts(self._table, self._specification, values, must_stop)
+            self._structured = None if must_stop() else starts
+        return list(starts)
 
     def build(
         self, turn: int, allowance: float, must_stop: Callable[[], bool], rng: np.random.Generator

@@ -1,5 +1,7 @@
 """A binary decision diagram of a complete table, built level by level on whole arrays."""
 
+from collections.abc import Callable, Sequence
+
 import numpy as np
 
 from semgp.compiled.memory import Array
@@ -24,16 +26,32 @@ def diagram_circuit(values: Array, rng: np.random.Generator) -> Netlist:
             _distinct_splits(literals, sample, k) + rng.random() for k in range(len(remaining))
         ]
         k = int(np.argmin(crowding))
-        halves, span = literals.reshape(-1, 2, 1 << k), int(literals.max()) + 1
-        keys = (halves[:, 1].astype(np.int64) * span + halves[:, 0]).ravel()
-        is_dense = span * span <= 4 * len(keys)
-        pairs = np.flatnonzero(np.bincount(keys)) if is_dense else np.unique(keys)
-        selector = remaining.pop(k)
-        made = np.array(
-            [builder.mux(selector, *divmod(pair, span)) for pair in pairs.tolist()], np.int32
-        )
-        literals = made[pairs.searchsorted(keys)]
+        literals = _level(builder.mux, remaining.pop(k), literals, k)
     return builder.finish(literals.tolist())
+
+
+def ordered_diagram(values: Array, order: Sequence[int]) -> Netlist:
+    """With the inputs in that order from the bottom up, and one node for a function and its NOT."""
+    builder = Builder(len(order))
+
+    def node(selector: int, if_one: int, if_zero: int) -> int:
+        negated = if_zero & 1
+        return builder.mux(selector, if_one ^ negated, if_zero ^ negated) ^ negated
+
+    literals = (values.T == 1).astype(np.int32).ravel()
+    for done, k in enumerate(order):
+        literals = _level(node, builder.inputs[k], literals, sum(j < k for j in order[done:]))
+    return builder.finish(literals.tolist())
+
+
+def _level(node: Callable[[int, int, int], int], selector: int, literals: Array, k: int) -> Array:
+    """The literals that are left once the selector, bit k of their places, has chosen."""
+    halves, span = literals.reshape(-1, 2, 1 << k), int(literals.max()) + 1
+    keys = (halves[:, 1].astype(np.int64) * span + halves[:, 0]).ravel()
+    is_dense = span * span <= 4 * len(keys)
+    pairs = np.flatnonzero(np.bincount(keys)) if is_dense else np.unique(keys)
+    made = np.array([node(selector, *divmod(pair, span)) for pair in pairs.tolist()], np.int32)
+    return made[pairs.searchsorted(keys)]
 
 
 def _distinct_splits(literals: Array, sample: Array, k: int) -> float:
