@@ -104,6 +104,12 @@ def test_steps_of_a_weighted_sum_are_built_from_adders(code):
     )
 
 
+def test_each_output_may_have_a_sum_of_its_own():
+    weights = np.random.default_rng(0).choice([-4, -2, -1, 1, 2, 4], (13, 3))
+    values = (bits(np.arange(1 << 13), range(13)) @ weights > weights.sum(axis=0) / 2).astype(int)
+    assert starts(disguised(values))[0].size <= 190
+
+
 def test_a_threshold_is_found_in_a_sample_of_a_wide_table():
     rng = np.random.default_rng(0)
     inputs, weights = rng.integers(2, size=(3000, 24)), rng.choice([-4, -1, 1, 2, 3], 24)

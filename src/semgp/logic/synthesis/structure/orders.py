@@ -8,7 +8,7 @@ from semgp.compiled.memory import Array
 
 _WORK, _WORK_A_LEVEL = 1.2e7, 2500  # In cells of the table.
 _STARTS = 3
-_MOST_NODES = 4000
+_MOST_FIRST_NODES, _MOST_NODES = 12000, 4000
 # With more than this of a random table's nodes, at first and once sifted, there is no structure.
 _FIRST_SHARE, _SIFTED_SHARE = 0.9, 0.5
 
@@ -48,7 +48,7 @@ def good_order(values: Array) -> list[int] | None:
     inputs, levels = len(values).bit_length() - 1, _Levels(values)
     if_random = _nodes_if_random(inputs, values.shape[1])
     best, rng = _by_influence(values), np.random.default_rng(0)
-    if levels.nodes(best) > _FIRST_SHARE * if_random:
+    if levels.nodes(best) > min(_MOST_FIRST_NODES, _FIRST_SHARE * if_random):
         return None
     best = _sifted(levels, best)
     for _ in range(_STARTS - 1):

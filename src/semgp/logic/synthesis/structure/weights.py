@@ -7,21 +7,23 @@ to be told apart by the inputs themselves.
 import numpy as np
 
 from semgp.compiled.memory import Array
-from semgp.logic.netlist import TRUE, Builder, Netlist
+from semgp.logic.netlist import TRUE, Builder
 from semgp.logic.synthesis.structure.slabs import Slabs
-from semgp.logic.synthesis.structure.words import total
+from semgp.logic.synthesis.structure.words import Word, total
 
 _SCALES = 2 ** np.linspace(
     12, 13, 96, endpoint=False
 )  # Of all weights together, so sums fit int16.
 _TOLERANCES = 2.0 ** np.arange(8)
 _MOST_DIGITS = 6
+_SCORED_ROWS = 8192
 # What the walk leaves of an adder cell, and of a repair by the root of its rows.
 _GATES_A_DIGIT, _GATES_A_ROOT_ROW = 4, 5
 
 
 def rounded_weights(slabs: Slabs, rows: int, count: int) -> Array:
     """The most promising roundings, for a table of that many rows."""
+    slabs = Slabs(slabs.inputs[:_SCORED_ROWS], slabs.levels[:_SCORED_ROWS], slabs.direction)
     exact = np.outer(_SCALES, slabs.direction / np.abs(slabs.direction).sum())
     weights = np.vstack([_sparse(exact, tolerance) for tolerance in _TOLERANCES])
     weights = weights[weights.any(axis=1)]
@@ -34,15 +36,16 @@ def rounded_weights(slabs: Slabs, rows: int, count: int) -> Array:
     return np.asarray(weights[gates.argsort(kind="stable")[:count]])
 
 
-def sum_circuit(slabs: Slabs, weights: Array) -> Netlist:
+def sum_bits(builder: Builder, slabs: Slabs, weights: Array) -> Word:
     """The bits of the weighted sum, raised so that the middle wall is at a round number."""
-    builder, least = Builder(len(weights)), int(weights[weights < 0].sum())
+    least = int(weights[weights < 0].sum())
     sums = np.sort(np.einsum("ri,i->r", slabs.inputs, weights)) - least
     wall = int(sums[np.count_nonzero(slabs.levels <= slabs.levels.max() // 2)])
-    offset = -wall % (1 << int(sums[-1] - sums[0]).bit_length() >> 2 or 1) - least
+    quarter = 1 << max(int(sums[-1] - sums[0]).bit_length() - 2, 0)
+    offset = -wall % quarter - least
     pairs = zip(builder.inputs, weights.tolist(), strict=True)
     parts = [(bit, digit) for bit, weight in pairs for digit in _digits(weight)]
-    return builder.finish(total(builder, [*parts, (TRUE, offset)]))
+    return total(builder, [*parts, (TRUE, offset)])
 
 
 def _sparse(exact: Array, tolerance: float) -> Array:
