@@ -30,7 +30,7 @@ _WINDOW_INPUTS = (9, 9, 9, 10, 11, 12)  # Nine fill the 512 rows that are simula
 _WINDOW_GATES = (24, 48, 96, MOST_GATES)
 _FEWEST_GATES = 4
 # For each gate of a window. It starts low, and rises as passes gain less.
-_LEAST_WORK, _MOST_WORK, _SETUP_WORK = 1e4, 4e5, 5e5
+_LEAST_WORK, _MOST_WORK, _SETUP_WORK = 2e4, 4e5, 5e5
 _FEWEST_PASSES = 12
 _EXPLORING = 0.25  # The chance of taking the way that has lately gained less.
 
@@ -139,11 +139,13 @@ def improved_by_windows(
         shrinker.run(0.85 * length, rng, must_stop)
         shrinker.advance(0.15 * length, 0, rng)
         current, work = legal(shrinker.current, goal, rng), work - length
-        part = current if shrinker.goal.score(current)[:2] <= shrinker.score[:2] else shrinker.best
+        drifted = shrinker.goal.score(current)
+        is_as_good = drifted[:2] <= shrinker.score[:2] and drifted.lateness <= score.lateness
+        part = current if is_as_good else shrinker.best
         if len(rows.wrong_rows(part)):
             raise RuntimeError("a window failed its check by simulation; this is a bug in semgp")
         trial = replaced(netlist, [window._replace(part=part)])
-        if (new := goal.score(trial))[:2] <= score[:2]:
+        if (new := goal.score(trial)) <= score:
             netlist, score = trial, new
     return netlist
 

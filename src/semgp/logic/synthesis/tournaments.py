@@ -38,9 +38,9 @@ class TableSearch:
         self.specification = Specification.of(table)
         self._table, self._budget, self._team, self._rng = table, budget, team, rng
         self._constructors = ways = Constructors(table, self.specification)
-        self._goal, starts = goal, [ways.repaired(nearly) if nearly else ways.quickest(rng), *given]
-        self._starts = [self._fitting(start, rng) for start in starts]
-        self._best = min(self._starts, key=goal.score)
+        self._goal, first = goal, ways.repaired(nearly) if nearly else ways.quickest(rng)
+        self._given = [self._fitting(start, rng) for start in given]
+        self._best = min([self._fitting(first, rng), *self._given], key=goal.score)
 
     def run(self, work: float, show: Show | None = None) -> Netlist:
         """Until the time limit or, without one, until the work is done."""
@@ -61,26 +61,23 @@ class TableSearch:
         return self._best
 
     def _tournament(self, work: float) -> None:
-        rngs = self._rng.spawn(_ENTRANTS)
-
         # The walk hardly dents a very large circuit, so fewer and better starts pay more.
         count, share = (2, 0.3) if self._best.size > _LARGE else (_ENTRANTS - 1, 0.05)
+        rng, must_stop = self._rng, self._budget.spent
+        known = [*self._given, *self._constructors.structured(must_stop, rng)]
+        rngs = rng.spawn(count := max(count - len(known) // 2, 1))
 
         def build(k: int) -> tuple[Netlist | None, float]:
-            return self._constructors.build(k, share * work, self._budget.spent, rngs[k])
+            return self._constructors.build(k, share * work, must_stop, rngs[k])
 
         built = self._team.map(build, range(count))
-        starts = [self._best, *(x for x in self._starts if x is not self._best)]
-        starts += [self._fitting(netlist, self._rng) for netlist, _ in built if netlist]
-        walkers = [Shrinker(self.specification, start, self._goal) for start in starts]
-        self._starts, rngs = [], self._rng.spawn(len(walkers))
-        work -= sum(spent for _, spent in built)
+        starts = [self._fitting(x, rng) for x in (*known, *(x for x, _ in built)) if x]
+        walkers = [Shrinker(self.specification, x, self._goal) for x in (self._best, *starts)]
+        work, rngs = work - sum(spent for _, spent in built), rng.spawn(len(walkers))
         for share, keep in ((0.2, _ENTRANTS // 2), (0.25, 2), (0.55, 1)):
             self._walk(walkers, share * work / len(walkers), rngs)
             # Among equals the newcomer goes on: the old best has had its chance.
-            walkers = sorted(walkers, key=lambda walker: walker.score[:2], reverse=True)[::-1][
-                :keep
-            ]
+            walkers = sorted(reversed(walkers), key=lambda walker: walker.score[:2])[:keep]
         self._best = walkers[0].best
 
     def _fitting(self, netlist: Netlist, rng: np.random.Generator) -> Netlist:
