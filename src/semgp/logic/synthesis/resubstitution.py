@@ -48,7 +48,7 @@ class Finder(NamedTuple):
             rows=aligned_zeros(SPARE_ROWS + 2, words, dtype=np.int64),
             covers=np.zeros((2, nodes + 1), np.int64),
             cover_counts=np.zeros(2, np.int64),
-            buckets=np.zeros(4 << nodes.bit_length(), np.int32),
+            buckets=np.zeros(16 << nodes.bit_length(), np.int32),
             chain=np.zeros((nodes + 1, 2), np.int64),
             and_weight=and_weight,
             xor_weight=xor_weight,
@@ -180,7 +180,7 @@ def _find_xor(finder: Finder, count: int, avoid: Array, gate: Array, stream: Arr
 def _clear_buckets(buckets: Array, count: int) -> int:
     """Enough of them for `count` entries. Return their mask."""
     mask = 63
-    while mask < 2 * count:
+    while mask < 8 * count:  # A nearly empty table spares the processor wrong guesses.
         mask = 2 * mask + 1
     for k in range(mask + 1):
         buckets[k] = 0
