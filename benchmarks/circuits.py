@@ -157,6 +157,8 @@ def papers(data: Path) -> None:
 
 
 if __name__ == "__main__":
-    parts = {job.__name__: job for job in (contest, sboxes, netlists, large, espresso, sampled, papers)}
+    parts = {
+        job.__name__: job for job in (contest, sboxes, netlists, large, espresso, sampled, papers)
+    }
     for name in sys.argv[2:] or parts:
         parts[name](Path(sys.argv[1], "logic").resolve())

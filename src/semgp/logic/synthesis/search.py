@@ -17,7 +17,7 @@ from semgp.logic.specification import Specification
 from semgp.logic.synthesis.goal import Depth, Goal
 from semgp.logic.synthesis.netlists import NetlistSearch
 from semgp.logic.synthesis.proving import random_rows
-from semgp.logic.synthesis.shrinking import flattened, legal
+from semgp.logic.synthesis.shrinking import DEPTH_SHARE, flattened, legal
 from semgp.logic.synthesis.tournaments import TableSearch
 from semgp.logic.table import TruthTable
 from semgp.parameters import COMMON, NONE, POSITIVE, check, seed_from, whole
@@ -28,7 +28,6 @@ _DEFAULT_WORK = 2e9  # In roughly nanoseconds.
 _FEWEST_SAMPLED_ROWS = 100
 _HELD_OUT_SHARE = 0.15
 _TRIAL_SHARE = 0.3  # Of the budget, for the search that leaves those rows out.
-_DEPTH_SHARE = 0.04  # Of the budget, for making the result shallower at the same cost.
 # A circuit up to this size is also treated as a table, so that fresh starts can compete with it.
 _MOST_TABLED_INPUTS, _MOST_TABLED_GATES = 16, 3000
 _CHECKED_ROWS = 4096
@@ -102,12 +101,10 @@ class _Synthesis:
             trial, work = rehearsal.run(_TRIAL_SHARE * work), (1 - _TRIAL_SHARE) * work
             circuit = Circuit(trial, table.input_names, table.output_names)
             self.accuracy = circuit.accuracy(shuffled.select(unseen))
-        search = TableSearch(
-            shuffled, goal, budget.share(1 - _DEPTH_SHARE), team, rng, given, trial
-        )
+        search = TableSearch(shuffled, goal, budget.share(1 - DEPTH_SHARE), team, rng, given, trial)
         netlist, rows = search.run(work, self._show), search.specification
         work = 1e9 * budget.max_time if budget.is_timed else min(work, 3e6 * netlist.size**2)
-        netlist = flattened(netlist, rows, goal, _DEPTH_SHARE * work, rng, budget.spent)
+        netlist = flattened(netlist, rows, goal, DEPTH_SHARE * work, rng, budget.spent)
         return _checked(hashed(netlist), rows)
 
     def of_circuit(self, circuit: Circuit) -> Netlist:

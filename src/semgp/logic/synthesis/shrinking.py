@@ -20,6 +20,7 @@ _NEW_ROWS = 128
 _WORK_A_CALL = 5e6
 _MOST_SIGNAL_BYTES = 1 << 29
 _BRIEF_WORK = 5e8
+DEPTH_SHARE = 0.04  # Of a budget, for making the result shallower at the same cost.
 # Of the stretches under a cost without XORs. In these, three ANDs can move as one gate.
 _XOR_SHARE = 0.3
 
@@ -47,7 +48,7 @@ class Shrinker:
     def current(self) -> Netlist:
         """Where the walk stands. It may hold XORs that the cost does not allow."""
         walker = self._walker
-        return walker.now.netlist(walker.inputs) if walker and self._is_whole else self._current
+        return walker.now.netlist(walker.inputs) if walker and self.is_whole else self._current
 
     def run(
         self,
@@ -80,21 +81,21 @@ class Shrinker:
         walk(walker, steps, self._heat(heat), int(rng.integers(2**62)))
         is_record = walker.record.tolist() < min(record, list(self.score))
         wiring = walker.best if is_record else walker.now
-        if not is_record and self._is_whole:
+        if not is_record and self.is_whole:
             return steps * step_work
         netlist = legal(wiring.netlist(walker.inputs), goal, rng)
-        if self._is_whole or self._is_right(netlist):
+        if self.is_whole or self._is_right(netlist):
             self._current = netlist
             if (score := goal.score(netlist)) < self.score:
                 self.best, self.score = netlist, score
-        return steps * step_work + (0 if self._is_whole else self._checking_work(netlist))
+        return steps * step_work + (0 if self.is_whole else self._checking_work(netlist))
 
     def learn(self, rows: Array) -> None:
         """Add some of the table's rows to the sample."""
         self.sample, self._walker = self.sample.joined(self.rows, rows[: self._new_rows]), None
 
     @property
-    def _is_whole(self) -> bool:
+    def is_whole(self) -> bool:
         return self.sample is self.rows
 
     def _heat(self, heat: float) -> Heat:
@@ -126,6 +127,11 @@ def legal(netlist: Netlist, goal: Goal, rng: np.random.Generator) -> Netlist:
     return without_xors(netlist, rng.random(netlist.size) < 0.5)
 
 
+def urged(goal: Goal, netlist: Netlist) -> Goal:
+    """The goal of making a circuit shallower at the same cost."""
+    return goal._replace(depth=Depth.URGED, deadlines=netlist.depth * 3 // 4)
+
+
 def flattened(
     netlist: Netlist,
     rows: Specification,
@@ -135,9 +141,7 @@ def flattened(
     must_stop: Callable[[], bool],
 ) -> Netlist:
     """The shallowest circuit that a walk finds at no more cost, if it may never get deeper."""
-    shrinker = Shrinker(
-        rows, netlist, goal._replace(depth=Depth.URGED, deadlines=netlist.depth * 3 // 4)
-    )
+    shrinker = Shrinker(rows, netlist, urged(goal, netlist))
     shrinker.run(work, rng, must_stop, heat=0.1)
     return min(netlist, shrinker.best, key=goal.score)
 

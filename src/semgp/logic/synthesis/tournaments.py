@@ -9,17 +9,20 @@ from collections.abc import Sequence
 import numpy as np
 
 from semgp.compiled.team import Team
-from semgp.logic.netlist import Netlist
+from semgp.logic.netlist import Netlist, hashed
 from semgp.logic.specification import Specification
 from semgp.logic.synthesis.balancing import within_depth
 from semgp.logic.synthesis.constructors import Constructors
 from semgp.logic.synthesis.goal import Goal
 from semgp.logic.synthesis.shrinking import Shrinker, legal
+from semgp.logic.synthesis.windowing import LEAST_WORK, improved_by_windows
 from semgp.logic.table import TruthTable
 from semgp.progress import Show
 from semgp.search.budget import Budget
 
 _ENTRANTS = 8
+# Each step on a long table is slow, so a circuit of over so many gates also shrinks by windows.
+_WINDOWED, _WINDOW_SHARE = 150, 0.3
 _NEEDS_ALL_WORK, _LARGE = 25, 600  # Gates. A smaller circuit stops improving far sooner.
 
 
@@ -77,7 +80,7 @@ class TableSearch:
         for share, keep in ((0.2, _ENTRANTS // 2), (0.25, 2), (0.55, 1)):
             self._walk(walkers, share * work / len(walkers), rngs)
             # Among equals the newcomer goes on: the old best has had its chance.
-            walkers = sorted(reversed(walkers), key=lambda walker: walker.score[:2])[:keep]
+            walkers = sorted(walkers[::-1], key=lambda walker: walker.score[:2])[:keep]
         self._best = walkers[0].best
 
     def _fitting(self, netlist: Netlist, rng: np.random.Generator) -> Netlist:
@@ -85,6 +88,14 @@ class TableSearch:
         return within_depth(legal(netlist, self._goal, rng), self._goal, rng)
 
     def _walk(self, walkers: list[Shrinker], work: float, rngs: list[np.random.Generator]) -> None:
-        self._team.map(
-            lambda k: walkers[k].run(work, rngs[k], self._budget.spent), range(len(walkers))
-        )
+        def walk(k: int) -> None:
+            walker, left, must_stop = walkers[k], work, self._budget.spent
+            if not walker.is_whole and walker.best.size > _WINDOWED:
+                left, settings = work * (1 - _WINDOW_SHARE), (LEAST_WORK, rngs[k], must_stop)
+                smaller = improved_by_windows(
+                    hashed(walker.best), self._goal, work - left, *settings
+                )
+                walker.restart(smaller, min(smaller, walker.best, key=self._goal.score))
+            walker.run(left, rngs[k], must_stop)
+
+        self._team.map(walk, range(len(walkers)))
