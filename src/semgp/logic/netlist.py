@@ -225,3 +225,15 @@ def without_xors(netlist: Netlist, are_flipped: Array) -> Netlist:
     gates[places] = np.column_stack([*new + 1, (kinds & NEGATED) ^ NEGATED * flips])
     halves = [np.column_stack([a ^ side, b ^ flips ^ side, ands]) for side in (0, 1)]
     return hashed(netlist._replace(gates=np.concatenate([gates, *halves])))
+
+
+def with_nand_xors(netlist: Netlist) -> Netlist:
+    """Each XOR as four ANDs, which as NANDs need no inverter."""
+    gates, places = netlist.gates.copy(), np.flatnonzero(netlist.gates[:, 2] & XOR)
+    (a, b, kinds), ands = gates[places].T, np.full(len(places), AND)
+    both, *new = (
+        2 * (1 + netlist.inputs + netlist.size + np.arange(3 * len(places))).reshape(3, -1) + 1
+    )
+    gates[places] = np.column_stack([*new, (kinds & NEGATED) ^ NEGATED])
+    parts = [np.column_stack([x, y, ands]) for x, y in ((a, b), (a, both), (b, both))]
+    return hashed(netlist._replace(gates=np.concatenate([gates, *parts])))

@@ -7,7 +7,7 @@ import numpy as np
 
 from semgp.compiled.memory import Array
 from semgp.logic.costs import Inverters
-from semgp.logic.netlist import XOR, Netlist, hashed, without_xors
+from semgp.logic.netlist import XOR, Netlist, hashed, with_nand_xors, without_xors
 from semgp.logic.specification import Specification
 from semgp.logic.synthesis.goal import Depth, Goal
 from semgp.logic.synthesis.walk import Heat, Walker, walk
@@ -124,7 +124,9 @@ def legal(netlist: Netlist, goal: Goal, rng: np.random.Generator) -> Netlist:
     """Made only of the gates that the cost has."""
     if goal.cost.has_xors or not (netlist.gates[:, 2] & XOR).any():
         return netlist
-    return without_xors(netlist, rng.random(netlist.size) < 0.5)
+    plain = without_xors(netlist, rng.random(netlist.size) < 0.5)
+    is_nand = goal.cost.inverters == Inverters.NAND
+    return min(with_nand_xors(netlist), plain, key=goal.score) if is_nand else plain
 
 
 def urged(goal: Goal, netlist: Netlist) -> Goal:

@@ -80,7 +80,8 @@ class TableSearch:
         for share, keep in ((0.2, _ENTRANTS // 2), (0.25, 2), (0.55, 1)):
             self._walk(walkers, share * work / len(walkers), rngs)
             # Among equals the newcomer goes on: the old best has had its chance.
-            walkers = sorted(walkers[::-1], key=lambda walker: walker.score[:2])[:keep]
+            walkers.reverse()
+            walkers = sorted(walkers, key=lambda walker: walker.score[:2])[:keep]
         self._best = walkers[0].best
 
     def _fitting(self, netlist: Netlist, rng: np.random.Generator) -> Netlist:
