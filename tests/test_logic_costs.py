@@ -1,5 +1,6 @@
 """Costs, depth, and circuits as the synthesiser's input."""
 
+import itertools
 import signal
 
 import numpy as np
@@ -121,7 +122,7 @@ def test_a_limit_on_depth_holds_or_is_refused():
 @given(SEEDS)
 def test_balancing_and_windows_keep_the_function(seed):
     netlist, rng = hashed(random_netlist(seed, 10, 150)), np.random.default_rng(seed)
-    shallow = within_depth(netlist, Goal(depth=Depth.LIMITED, deadlines=3), rng)
+    shallow = within_depth(netlist, Goal(depth=Depth.LIMITED, deadlines=3), rng, bool)
     assert (outputs_of(shallow), shallow.depth <= netlist.depth) == (outputs_of(netlist), True)
     for windows in ([grown_window(netlist, 6, 30, seed)], blocks(netlist, 3, rng)) * bool(
         netlist.size
@@ -194,3 +195,12 @@ def test_the_command_line_shrinks_a_circuit(cli, ending):
     circuit = Circuit.load("out.json")
     assert (status, circuit.depth <= 30, adds(circuit, 10)) == (0, True, True)
     assert f"After: {circuit.cost} NANDs" in text
+
+
+@pytest.mark.parametrize(
+    ("join", "cost", "depth"), [("xor", "xaig", 6), ("xor", "aig", 12), ("or_", "aig", 6)]
+)
+def test_chains_are_balanced_to_their_least_depth(join, cost, depth):
+    builder = Builder(64)
+    chain = builder.finish(itertools.accumulate(builder.inputs, getattr(builder, join)))
+    assert synthesize(named(chain), cost, depth, effort=0.01, random_state=0).depth == depth

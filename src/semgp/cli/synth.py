@@ -58,6 +58,7 @@ def synth(
     from semgp.logic.circuit import read_table_or_circuit
     from semgp.logic.costs import cost_named
     from semgp.logic.formats.circuits import kind_of
+    from semgp.logic.synthesis.search import under_cost
 
     if output:
         kind_of(output)
@@ -80,6 +81,8 @@ def synth(
         raise InputError(f"{file} says which its outputs are; leave out --outputs")
     result = search(given, **settings)
     circuit, solved = getattr(result, "circuit", result), getattr(result, "solved", True)
+    if not isinstance(given, TruthTable):
+        given = under_cost(given, circuit.cost_name)
     try:
         if output and solved:
             circuit.save(output, name=name)

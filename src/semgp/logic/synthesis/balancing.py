@@ -1,19 +1,21 @@
-"""Making a circuit shallower, by writing its latest gates as balanced sums of products.
+"""Making a circuit shallower, by writing its latest gates as balanced trees or sums of products.
 
-This is SOP balancing (Mishchenko, Brayton, Jang and Kravets, 2011). Truth tables are integers.
+The second is SOP balancing (Mishchenko, Brayton, Jang and Kravets, 2011). Truth tables are integers.
 """
 
 import functools
 import heapq
 from collections.abc import Callable, Iterator, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
-from semgp.logic.netlist import FALSE, NEGATED, TRUE, XOR, Builder, Netlist
+from semgp.logic.netlist import AND, FALSE, TRUE, XOR, Builder, Netlist, hashed
 from semgp.logic.synthesis.goal import Goal
 from semgp.logic.synthesis.shrinking import legal
 
 _MOST_LEAVES, _MOST_EXPANSIONS, _MOST_CUBES = 8, 24, 24
+_LONGEST_CHAIN = 256
 _ALL = (1 << (1 << _MOST_LEAVES)) - 1
 _VARIABLES = [
     sum(1 << row for row in range(1 << _MOST_LEAVES) if row >> k & 1) for k in range(_MOST_LEAVES)
@@ -23,11 +25,23 @@ Cube = tuple[int, ...]
 """Literals of a cut's leaves."""
 
 
-def within_depth(netlist: Netlist, goal: Goal, rng: np.random.Generator) -> Netlist:
+class _Chain(NamedTuple):
+    """A gate as one AND or XOR of many literals."""
+
+    kind: int
+    leaves: frozenset[int]
+    sign: int
+
+
+def within_depth(
+    netlist: Netlist, goal: Goal, rng: np.random.Generator, must_stop: Callable[[], bool]
+) -> Netlist:
     """The circuit itself if it keeps to the goal's limit, and otherwise as near as may be."""
     excess = goal.score(netlist).excess
-    while excess:
-        trial = legal(_Balancer(netlist, goal.cost.has_xors).rebuilt(goal), goal, rng)
+    while excess and not must_stop():
+        trial = legal(
+            _Balancer(hashed(netlist), goal.cost.has_xors).rebuilt(goal, must_stop), goal, rng
+        )
         if (new := goal.score(trial).excess) >= excess:
             break
         netlist, excess = trial, new
@@ -39,12 +53,16 @@ class _Balancer:
         self._netlist, self._has_xors, self._builder = netlist, has_xors, Builder(netlist.inputs)
         self._first, self._gates = 1 + netlist.inputs, netlist.gates.tolist()
         self._literals, self._levels = [FALSE, *self._builder.inputs], [0] * self._first
+        self._chains: dict[int, _Chain] = {}
 
-    def rebuilt(self, goal: Goal) -> Netlist:
+    def rebuilt(self, goal: Goal, must_stop: Callable[[], bool]) -> Netlist:
         literals, deadlines = self._literals, self._netlist.deadlines(goal.deadlines).tolist()
         for node, (a, b, kind) in enumerate(self._gates, self._first):
             best = self._builder.gate(literals[a >> 1] ^ (a & 1), literals[b >> 1] ^ (b & 1), kind)
-            for leaves in self._cuts(node) if self._level(best) > deadlines[node] else ():
+            self._note_chain(node)
+            is_late = self._level(best) > deadlines[node] and not must_stop()
+            best = min(best, self._balanced_chain(node), key=self._level) if is_late else best
+            for leaves in self._cuts(node) if is_late else ():
                 options = self._written(self._table(node, leaves), [literals[x] for x in leaves])
                 best = min([best, *options], key=self._level)
             literals.append(best)
@@ -54,9 +72,33 @@ class _Balancer:
 
     def _level(self, literal: int) -> int:
         levels = self._levels
-        for a, b, _ in self._builder.gates[len(levels) - self._first :]:
-            levels.append(1 + max(levels[a >> 1], levels[b >> 1]))
+        for a, b, kind in self._builder.gates[len(levels) - self._first :]:
+            own = 2 if kind == XOR and not self._has_xors else 1
+            levels.append(own + max(levels[a >> 1], levels[b >> 1]))
         return levels[literal >> 1]
+
+    def _note_chain(self, node: int) -> None:
+        """Join its operands' chains, if they are of its own kind. Three ANDs may make an XOR."""
+        a, b, kind = self._gates[node - self._first]
+        if kind == AND and a & b & 1 and min(a, b) >> 1 >= self._first:
+            (p, q, one), (r, s, other) = (self._gates[(x >> 1) - self._first] for x in (a, b))
+            if one == other == AND and {p, q} == {r ^ 1, s ^ 1}:
+                a, b, kind = p, q, XOR
+        leaves, sign = frozenset[int](), 0
+        for literal in (a, b):
+            chain = self._chains.get(literal >> 1)
+            joins = chain and chain.kind == kind and len(chain.leaves) <= _LONGEST_CHAIN
+            if kind == XOR:
+                leaves ^= chain.leaves if chain and joins else {literal & ~1}
+                sign ^= (literal & 1) ^ (chain.sign if chain and joins else 0)
+            else:
+                leaves |= chain.leaves if chain and joins and not literal & 1 else {literal}
+        self._chains[node] = _Chain(kind, leaves, sign)
+
+    def _balanced_chain(self, node: int) -> int:
+        kind, leaves, sign = self._chains[node]
+        literals = [self._literals[x >> 1] ^ (x & 1) for x in leaves] or [FALSE]
+        return self._tree(self._builder.xor if kind == XOR else self._builder.and_, literals) ^ sign
 
     def _cuts(self, node: int) -> Iterator[list[int]]:
         """Ever deeper, each time opening the gate that was latest before this pass."""
@@ -79,8 +121,7 @@ class _Balancer:
         def table(literal: int) -> int:
             if (own := literal >> 1) not in tables:
                 a, b, kind = self._gates[own - self._first]
-                value = table(a) ^ table(b) if kind & XOR else table(a) & table(b)
-                tables[own] = value ^ _ALL * (kind >= NEGATED)
+                tables[own] = table(a) ^ table(b) if kind == XOR else table(a) & table(b)
             return tables[own] ^ _ALL * (literal & 1)
 
         return table(2 * node)
@@ -88,7 +129,7 @@ class _Balancer:
     def _written(self, table: int, leaves: Sequence[int]) -> Iterator[int]:
         """For the function and its negation, with the leaves that only flip it joined by XOR."""
         builder, flips = self._builder, list[int]()
-        for k, leaf in enumerate(leaves if self._has_xors else ()):
+        for k, leaf in enumerate(leaves):
             if (halves := _cofactors(table, k))[0] == halves[1] ^ _ALL:
                 table, flips = halves[0], [*flips, leaf]
         for sign in (0, 1):

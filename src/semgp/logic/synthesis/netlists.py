@@ -38,7 +38,8 @@ class NetlistSearch:
     ) -> None:
         self._goal, self._budget, self._team, self._rng = goal, budget, team, rng
         self._dont_cares, self._window_work = dont_cares, LEAST_WORK
-        self._best = self._current = within_depth(legal(hashed(netlist), goal, rng), goal, rng)
+        start = legal(hashed(netlist), goal, rng)
+        self._best = self._current = within_depth(start, goal, rng, budget.overdue)
 
     def run(self, work: float, show: Show | None = None) -> Netlist:
         """Until the time limit or, without one, until the work is done."""

@@ -1,5 +1,6 @@
 """The default synthesiser: from a table or a circuit to a cheap circuit that is surely right."""
 
+import dataclasses
 import math
 from typing import Any
 
@@ -72,13 +73,19 @@ def synthesize(
             synthesis.of_circuit(table) if isinstance(table, Circuit) else synthesis.of_table(table)
         )
     if isinstance(table, Circuit):
-        netlist = min(netlist, legal(table.netlist, goal, np.random.default_rng(0)), key=goal.score)
+        netlist = min(netlist, under_cost(table, cost).netlist, key=goal.score)
     if goal.score(netlist).excess:
         raise InputError(
             f"no circuit of depth {max_depth} or less was found; the shallowest has depth "
             f"{netlist.depth}, so raise max_depth to that, or allow more time"
         )
     return Circuit(netlist, table.input_names, table.output_names, synthesis.accuracy, cost)
+
+
+def under_cost(circuit: Circuit, cost: str) -> Circuit:
+    """The circuit as it stands, in the gates that the cost counts."""
+    netlist = legal(circuit.netlist, Goal(cost_named(cost)), np.random.default_rng(0))
+    return dataclasses.replace(circuit, netlist=netlist, cost_name=cost)
 
 
 class _Synthesis:

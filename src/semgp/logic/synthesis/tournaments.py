@@ -86,7 +86,7 @@ class TableSearch:
 
     def _fitting(self, netlist: Netlist, rng: np.random.Generator) -> Netlist:
         """Of the goal's gates, and within its depth if that can be done."""
-        return within_depth(legal(netlist, self._goal, rng), self._goal, rng)
+        return within_depth(legal(netlist, self._goal, rng), self._goal, rng, self._budget.overdue)
 
     def _walk(self, walkers: list[Shrinker], work: float, rngs: list[np.random.Generator]) -> None:
         def walk(k: int) -> None:
