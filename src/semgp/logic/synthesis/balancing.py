@@ -1,6 +1,6 @@
 """Making a circuit shallower, by writing its latest gates as balanced trees or sums of products.
 
-The second is SOP balancing (Mishchenko, Brayton, Jang and Kravets, 2011). Truth tables are integers.
+The second is SOP balancing (Mishchenko and others, 2011). Truth tables are integers.
 """
 
 import functools
