@@ -5,6 +5,7 @@ python benchmarks/circuits.py DATA [PART ...]
 The parts are contest, sboxes, netlists, large, espresso, sampled and papers.
 """
 
+import itertools
 import resource
 import sys
 import tempfile
@@ -104,6 +105,7 @@ def meets_pla(text: str, circuit: Circuit) -> bool:
     """The cubes are read here afresh, so that the check shares nothing with semgp's reader."""
     inputs, outputs = len(circuit.input_names), len(circuit.output_names)
     lines = [line.partition("#")[0].strip() for line in text.split("\n.e")[0].splitlines()]
+    lines = list(itertools.dropwhile(lambda x: not x.startswith("."), lines))  # Any title.
     cells = "".join(c for x in lines if not x.startswith(".") for c in x if c not in " \t|")
     cubes = np.array(list(cells.replace("2", "-").replace("4", "1"))).reshape(-1, inputs + outputs)
     has_off_set = any(x.startswith(".type") and "r" in x[5:] for x in lines)

@@ -40,9 +40,26 @@ def command(*arguments: str) -> float:
     return seconds(lambda: subprocess.run(line, check=True, capture_output=True))
 
 
+def knowledge(X: pd.DataFrame, y: pd.Series) -> dict[str, float]:
+    """What a user may know about a law, on the first three columns."""
+    few = X[["c0", "c1", "site"]]
+    searches = {
+        "own formula": semgp.FormulaRegressor("a*log(1 + c0)*c1^b + k"),
+        "own formula per group": semgp.FormulaRegressor("a*log(1 + c0)*c1^b + k", per_group="site"),
+        "template": semgp.SemanticRegressor(template="f(c0)*g(c1) + k"),
+        "per group": semgp.SemanticRegressor(per_group="site"),
+        "units": semgp.SemanticRegressor(units={"c1": "m^2"}, target_units="m"),
+    }
+    times = {
+        name: seconds(partial(search.set_params(random_state=0).fit, few, y))
+        for name, search in searches.items()
+    }
+    return times | {"intervals": seconds(partial(searches["units"].model_.predict_interval, few))}
+
+
 def measure(rows: int, columns: int) -> dict[str, float]:
     X, y = table(rows, columns)
-    times = {}
+    times = knowledge(X, y)
     for kind in ESTIMATORS:
         search = kind(random_state=0)
         target = y > y.median() if "Classifier" in kind.__name__ else y
@@ -59,7 +76,9 @@ def measure(rows: int, columns: int) -> dict[str, float]:
     inputs = rows.bit_length()
     bits = pd.DataFrame(np.arange(1 << inputs)[:, None] >> np.arange(inputs) & 1).add_prefix("b")
     bits.assign(y=(bits.index % 7 < 3) * 1).to_csv("truth.csv", index=False)
-    times["semgp synth"] = command("synth", "truth.csv", "--jobs", "1", "-o", "c.v")
+    times["semgp synth"] = command("synth", "truth.csv", "--jobs", "1", "-o", "c.aig")
+    times["semgp synth, a circuit"] = command("synth", "c.aig", "--jobs", "1", "--cost", "nand")
+    times["semgp explain"] = command("explain", "m.json", "t.csv")
     times["semgp fit --report"] = command("fit", "t.csv", "--jobs", "1", "--report", "r.html")
     times["semgp --help"] = command("--help")
     model = semgp.load("m.json")

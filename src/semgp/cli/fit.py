@@ -1,5 +1,6 @@
 """semgp fit"""
 
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -55,6 +56,7 @@ def fit(
     seconds: options.Seconds = None,
     seed: options.Seed = 0,
     jobs: options.Jobs = -1,
+    scheduler: options.Scheduler = None,
     assignments: options.Assignments = None,
     output: Annotated[Path | None, options.output_option("the model")] = None,
     report: Annotated[
@@ -78,6 +80,7 @@ def fit(
     from semgp.cli.dataset import Choice, load_dataset, load_test_rows
     from semgp.cli.roles import Roles
     from semgp.cli.settings import estimator_for, formula_and_search, implied_task
+    from semgp.cluster import connected
 
     settings: dict[str, Any] = {"random_state": seed, "n_jobs": jobs, "max_time": seconds}
     settings |= {"checkpoint": checkpoint} | options.parse_assignments(assignments)
@@ -97,13 +100,13 @@ def fit(
     )
     dataset = load_dataset(data, choice, reading)
     test_rows = load_test_rows(test, dataset, roles, reading) if test else None
-    if formula:
-        pair = formula_and_search(formula, dataset, method, settings)
-        result = fitting.fit_beside_search(*pair, dataset, test_rows, output)
-    else:
-        result = fitting.fit_dataset(
-            estimator_for(dataset, method, settings), dataset, test_rows, output
-        )
+    with connected(scheduler) if scheduler else nullcontext():
+        if formula:
+            pair = formula_and_search(formula, dataset, method, settings)
+            result = fitting.fit_beside_search(*pair, dataset, test_rows, output)
+        else:
+            estimator = estimator_for(dataset, method, settings)
+            result = fitting.fit_dataset(estimator, dataset, test_rows, output)
     try:
         if output:
             result.model.save(output)

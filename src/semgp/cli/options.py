@@ -45,6 +45,9 @@ Seconds = Annotated[
 ]
 Seed = Annotated[int, typer.Option(metavar="N", min=0, help="The same seed gives the same result.")]
 Jobs = Annotated[int, typer.Option(metavar="N", help="Cores to use; -1 for all.")]
+Scheduler = Annotated[
+    str | None, typer.Option(metavar="ADDRESS", help="Run on the Dask cluster with this scheduler.")
+]
 Assignments = Annotated[
     list[str] | None,
     typer.Option(

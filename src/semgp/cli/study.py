@@ -31,9 +31,7 @@ def study(
     seed: Annotated[int | None, typer.Option(metavar="N", help="Picks the splits.")] = None,
     assignments: options.Assignments = None,
     jobs: options.Jobs = -1,
-    scheduler: Annotated[
-        str | None, typer.Option(metavar="ADDRESS", help="Run on this Dask cluster.")
-    ] = None,
+    scheduler: options.Scheduler = None,
     *,
     reading: Reading,
 ) -> None:

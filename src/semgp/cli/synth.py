@@ -4,6 +4,7 @@ import inspect
 import json
 import sys
 from collections.abc import Sized
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -38,6 +39,7 @@ def synth(
     seconds: options.Seconds = None,
     seed: options.Seed = 0,
     jobs: options.Jobs = -1,
+    scheduler: options.Scheduler = None,
     assignments: options.Assignments = None,
     trace: Annotated[bool, typer.Option("--trace", help="Print each round of tdf.")] = False,
     output: Annotated[
@@ -54,6 +56,7 @@ def synth(
     The exit status is 1 if tdf or gsgp finds none.
     """
     check_writable(output, file)
+    from semgp.cluster import connected
     from semgp.logic import TruthTable
     from semgp.logic.circuit import read_table_or_circuit
     from semgp.logic.costs import cost_named
@@ -79,7 +82,8 @@ def synth(
     given = read(file, columns or None, **vars(reading))
     if columns and not isinstance(given, TruthTable):
         raise InputError(f"{file} says which its outputs are; leave out --outputs")
-    result = search(given, **settings)
+    with connected(scheduler) if scheduler else nullcontext():
+        result = search(given, **settings)
     circuit, solved = getattr(result, "circuit", result), getattr(result, "solved", True)
     if not isinstance(given, TruthTable):
         given = under_cost(given, circuit.cost_name)

@@ -9,7 +9,6 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, ClassVar, Self
 
-import joblib
 import numpy as np
 from sklearn.base import BaseEstimator, is_classifier
 from sklearn.utils.validation import check_is_fitted, validate_data
@@ -127,7 +126,7 @@ class FormulaEstimator(BaseEstimator):  # type: ignore[misc]
         self.check_parameters()
         with (
             Budget(self.max_time) as budget,
-            Team(joblib.effective_n_jobs(self.n_jobs)) as team,
+            Team.of(self.n_jobs) as team,
             progress_bar(self.verbose) as show,
         ):
             yield Run(parameters.seed_from(self.random_state), budget, team, show)

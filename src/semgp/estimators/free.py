@@ -15,7 +15,6 @@ from semgp.select.evidence import Evidence
 from semgp.select.judge import Judge
 from semgp.select.units import Units
 
-_MOST_TIMED_THREADS = 8  # A search has no more lanes.
 _BOUNDED = (Op.TANH, Op.SIN, Op.COS)
 _ARITHMETIC = (Op.CONSTANT, Op.VARIABLE, Op.ADD, Op.SUB, Op.NEG, Op.MUL)
 _LARGEST_PIECE = 14  # Nodes. It must leave room in a term for another factor.
@@ -37,6 +36,7 @@ def find_free(
     search = SteeredSearch(settings, evidence, given, run.budget, run.team)
     run.drive(search, Scoring(LossKind(evidence.problem.loss)))
     rows = search.allotment.fitted_rows(run.budget.interrupted)
+    evidence = evidence.allowing_poles(bool(search.confirmed))
     judge = Judge(evidence, search.box, search.final_noise(), settings.operators, rows, units)
     choice = choose(
         search.candidates(), judge, settings.serves_the_rule, settings.max_size, run.team
@@ -47,7 +47,7 @@ def find_free(
 def timed_work(run: Run) -> float:
     """The work that a time limit allows, or 0 if there is none."""
     seconds = max(run.budget.max_time - run.budget.elapsed, 1e-9) if run.budget.is_timed else 0
-    return 1e9 * seconds * min(run.team.size, _MOST_TIMED_THREADS)
+    return 1e9 * seconds * run.team.workers
 
 
 def smooth_pieces(expression: Expr) -> Iterator[Expr]:

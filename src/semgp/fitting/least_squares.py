@@ -207,7 +207,7 @@ def fit_constants(
         for place in range(len(formula)):
             if fit.twins[place] >= 0:
                 formula[fit.twins[place]].shift = formula[place].shift
-        if is_admissible(formula, box, problem.directions, fit.ranges):
+        if problem.may_have_poles or is_admissible(formula, box, problem.directions, fit.ranges):
             trial = linearize(problem, fit, formula, constants, rows, trial_gram)
         if trial < loss:
             effort -= 4 * (trial > 0.7 * loss)

@@ -47,8 +47,9 @@ def ranges_in(formula: Array, box: Array) -> Array:
 
 
 def is_admissible(formula: Array, box: Array, problem: Problem) -> bool:
-    """Whether it is defined and finite all over the box, and keeps the problem's directions."""
-    return _is_admissible(formula, box, problem.directions, np.empty((len(formula), 2)))
+    """Whether it keeps the problem's directions, and is free of poles in the box if it must be."""
+    ranges = np.empty((len(formula), 2))
+    return problem.may_have_poles or _is_admissible(formula, box, problem.directions, ranges)
 
 
 def is_defined(formula: Array, box: Array) -> bool:

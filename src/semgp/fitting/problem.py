@@ -30,6 +30,8 @@ class Problem(NamedTuple):
     quantile: float
     directions: Array
     """For each feature, 1 or -1 if a formula must rise or fall with it, and otherwise 0."""
+    may_have_poles: bool = False
+    """Whether a formula need only be defined on the rows, and not all over their box."""
 
     @classmethod
     def of(

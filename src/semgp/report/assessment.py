@@ -14,6 +14,7 @@ from semgp.data.splits import latest_rows, split_rows
 from semgp.errors import InputError
 from semgp.estimators.base import FormulaEstimator
 from semgp.model.model import Model
+from semgp.model.scores import loss_measure
 from semgp.report.baselines import baseline_outputs
 from semgp.report.metrics import Metrics, outputs_of
 from semgp.report.sample import Sample
@@ -25,6 +26,9 @@ NO_ASSESSMENT = (
     "run was interrupted."
 )
 _HELD_OUT_SHARE = 0.25
+_BRIEF_EFFORT = 0.15  # It finds nearly as good a model, since most of a search gains little.
+_FAR_BEHIND = 1.25  # As a ratio of validation errors. Fewer rows alone seldom cost so much.
+_ROUNDING = 1e-9  # Of the error of the front's constant. Exact laws differ by less.
 _FEWEST_DISTINCT_ROWS, _FEWEST_GROUPS = 12, 3
 
 
@@ -51,7 +55,7 @@ class Assessment(NamedTuple):
         elif (times := self.rows.times) is not None:
             left_out = f"the latest {count} rows by {times.name!r}"
         work = "fit" if "formula" in self.model.settings else "search"
-        return f"The same {work} without {left_out}, on those:"
+        return f"A second {work} without {left_out}, on those:"
 
     @property
     def remarks(self) -> list[str]:
@@ -63,7 +67,10 @@ class Assessment(NamedTuple):
 
 
 def assess(estimator: FormulaEstimator, data: Sample, metrics: Metrics) -> Assessment | None:
-    """Search again without a quarter of the rows. None if they are too few, or on Ctrl-C."""
+    """Search again without a quarter of the rows. None if they are too few, or on Ctrl-C.
+
+    A brief search serves, unless it ends far behind the fitted estimator on its own rows.
+    """
     held_out = _held_out_rows(data, estimator.random_state)
     if held_out is None:
         return None
@@ -73,7 +80,10 @@ def assess(estimator: FormulaEstimator, data: Sample, metrics: Metrics) -> Asses
     with warnings.catch_warnings(action="ignore"):  # The full fit has already said it all.
         trial = clone(estimator).set_params(checkpoint=None)
         try:
-            trial.fit(seen.X, seen.y, **seen.fit_arguments(trial))
+            for settings in _budgets(estimator):
+                trial.set_params(**settings).fit(seen.X, seen.y, **seen.fit_arguments(trial))
+                if trial.interrupted_ or _keeps_up(trial.model_, estimator.model_):
+                    break
         except InputError:  # The rows that are left may be too few for the parameters or groups.
             return None
     if trial.interrupted_:
@@ -81,6 +91,19 @@ def assess(estimator: FormulaEstimator, data: Sample, metrics: Metrics) -> Asses
     split: Split = "random" if data.times is None else "latest"
     split = split if data.groups is None else "groups"
     return assess_model(trial.model_, seen, data.take(held_out), metrics, split)
+
+
+def _budgets(estimator: FormulaEstimator) -> list[dict[str, float]]:
+    effort = getattr(estimator, "effort", None)
+    if effort is None or estimator.max_time:
+        return [{}]
+    return [{"effort": _BRIEF_EFFORT * effort}, {"effort": effort}]
+
+
+def _keeps_up(trial: Model, model: Model) -> bool:
+    name = f"validation_{loss_measure(model.scores)}"
+    rounding = _ROUNDING * max((x.scores.get(name, 0) for x in model.front), default=0)
+    return trial.scores.get(name, 0) <= _FAR_BEHIND * model.scores.get(name, 0) + rounding
 
 
 def assess_model(

@@ -56,6 +56,10 @@ class Budget:
         whole = self._whole
         return whole.elapsed > min(whole.max_time, whole._interrupted_at) + _GRACE
 
+    def __reduce__(self) -> tuple[type[Budget], tuple[float]]:
+        """In another process it is a new clock, for the time that is left."""
+        return Budget, (0.0 if self.interrupted else self.max_time - self.elapsed,)
+
     def __enter__(self) -> Self:
         if threading.current_thread() is threading.main_thread():
             _swap_handler(signal.default_int_handler, self._interrupt)

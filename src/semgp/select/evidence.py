@@ -34,6 +34,9 @@ class Evidence(NamedTuple):
         observations = self.observations * problem.rows / self.problem.rows
         return Evidence(problem, observations, np.zeros(problem.rows, bool))
 
+    def allowing_poles(self, allowed: bool) -> Evidence:
+        return self._replace(problem=self.problem._replace(may_have_poles=allowed))
+
     def head(self, rows: int) -> Evidence:
         return self if rows >= self.problem.rows else self.subset(np.arange(rows))
 

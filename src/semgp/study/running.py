@@ -9,7 +9,7 @@ from typing import Any
 import joblib
 import pandas as pd
 
-from semgp.errors import InputError
+from semgp.cluster import connected
 from semgp.files import PathLike, write_atomically
 from semgp.parameters import COMMON, check
 from semgp.study.curves import write_curves
@@ -73,11 +73,9 @@ def _on_cores(study: Study, trials: list[Trial], n_jobs: int | None) -> Iterator
 
 
 def _on_cluster(study: Study, trials: list[Trial], address: str) -> Iterator[Result]:
-    try:
+    with connected(address) as client:
         import distributed
-    except ImportError:
-        raise InputError("a cluster needs Dask; run `pip install distributed`") from None
-    with distributed.Client(address, set_as_default=False) as client:
+
         # As tasks and not scattered, the tables can be sent again if a worker is lost.
         tables = {name: client.submit(_pair, *table) for name, table in study.data.items()}
         futures = {

@@ -102,17 +102,19 @@ class NetlistSearch:
             netlist.levels(),
         )
 
-        def improve(job: tuple[Window, np.random.Generator]) -> Window:
-            (block, own_rng), share = job, job[0].part.size / netlist.size
+        jobs = []
+        for block, own_rng in zip(parts, rng.spawn(len(parts)), strict=True):
             # Blocks change at once, so none may use up slack that another could.
             timing = {"arrivals": levels[block.leaves >> 1], "deadlines": levels[block.tops >> 1]}
-            own = goal._replace(**timing)
-            return block._replace(
-                part=improved_by_windows(
-                    block.part, own, share * work, self._window_work, own_rng, must_stop
-                )
-            )
+            share = block.part.size / netlist.size
+            jobs.append((block, goal._replace(**timing), share * work, own_rng))
+        improve = functools.partial(_improved, self._window_work, self._budget)
+        return replaced(netlist, self._team.spread(improve, jobs, self._budget.overdue))
 
-        return replaced(
-            netlist, self._team.map(improve, zip(parts, rng.spawn(len(parts)), strict=True))
-        )
+
+def _improved(
+    window_work: float, budget: Budget, job: tuple[Window, Goal, float, np.random.Generator]
+) -> Window:
+    block, goal, work, rng = job
+    part = improved_by_windows(block.part, goal, work, window_work, rng, budget.spent)
+    return block._replace(part=part)

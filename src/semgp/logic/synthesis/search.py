@@ -4,7 +4,6 @@ import dataclasses
 import math
 from typing import Any
 
-import joblib
 import numpy as np
 
 from semgp.compiled.team import Team
@@ -65,7 +64,7 @@ def synthesize(
     goal = Goal(cost_named(cost), depth, max_depth or 0)
     with (
         Budget(max_time) as budget,
-        Team(joblib.effective_n_jobs(n_jobs)) as team,
+        Team.of(n_jobs) as team,
         progress_bar(verbose) as show,
     ):
         synthesis = _Synthesis(goal, effort, budget, team, seed_from(random_state), show)

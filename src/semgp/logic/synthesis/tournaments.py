@@ -2,9 +2,11 @@
 
 Each tournament builds some fresh circuits, adds the best so far, walks them all, and walks the
 better half for twice as long, until two are left. Each lasts longer than the one before.
+A long search holds several at once, and goes on from the best of their winners.
 """
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
@@ -23,6 +25,8 @@ from semgp.search.budget import Budget
 _ENTRANTS = 8
 # Each step on a long table is slow, so a circuit of over so many gates also shrinks by windows.
 _WINDOWED, _WINDOW_SHARE = 150, 0.3
+_WORK_A_HEAT = 3e10  # Below this, one longer tournament gains more than two side by side.
+_FINALISTS = 2
 _NEEDS_ALL_WORK, _LARGE = 25, 600  # Gates. A smaller circuit stops improving far sooner.
 
 
@@ -47,7 +51,10 @@ class TableSearch:
 
     def run(self, work: float, show: Show | None = None) -> Netlist:
         """Until the time limit or, without one, until the work is done."""
-        budget, done, length, speed = self._budget, 0.0, 0.0, 1e9 * self._team.size
+        budget, team, done, length = self._budget, self._team, 0.0, 0.0
+        speed, heats = 1e9 * team.workers, max(int(work / _WORK_A_HEAT), 1)
+        if budget.is_timed:  # One tournament keeps only its finalists' threads busy.
+            heats = team.workers if team.has_cluster or team.workers > 2 * _FINALISTS else 1
         while not budget.spent() and self._best.size > 1:
             if budget.is_timed:
                 left = (budget.max_time - budget.elapsed) * speed
@@ -59,9 +66,20 @@ class TableSearch:
             length = max(3 * length, 0.04 * left, 3e3 * min(self._best.size, 200) ** 2)
             length = left if 2.5 * length > left else length
             start = budget.elapsed
-            self._tournament(length)
+            if heats == 1:
+                self._tournament(length)
+            else:
+                self._side_by_side(heats, length / heats)
             speed, done = length / max(budget.elapsed - start, 1e-6), done + length
         return self._best
+
+    def _side_by_side(self, heats: int, work: float) -> None:
+        """Each has a search of its own, since constructors keep what they find."""
+        heat = _Heat(self._table, self._goal, self._budget, [self._best, *self._given], work)
+        winners = self._team.spread(
+            heat.run, self._rng.spawn(heats), lambda: self._budget.interrupted
+        )
+        self._best = min([*winners, self._best], key=self._goal.score)
 
     def _tournament(self, work: float) -> None:
         # The walk hardly dents a very large circuit, so fewer and better starts pay more.
@@ -77,7 +95,7 @@ class TableSearch:
         starts = [self._fitting(x, rng) for x in (*known, *(x for x, _ in built)) if x]
         walkers = [Shrinker(self.specification, x, self._goal) for x in (self._best, *starts)]
         work, rngs = work - sum(spent for _, spent in built), rng.spawn(len(walkers))
-        for share, keep in ((0.2, _ENTRANTS // 2), (0.25, 2), (0.55, 1)):
+        for share, keep in ((0.2, _ENTRANTS // 2), (0.25, _FINALISTS), (0.55, 1)):
             self._walk(walkers, share * work / len(walkers), rngs)
             # Among equals the newcomer goes on: the old best has had its chance.
             walkers.reverse()
@@ -100,3 +118,18 @@ class TableSearch:
             walker.run(left, rngs[k], must_stop)
 
         self._team.map(walk, range(len(walkers)))
+
+
+class _Heat(NamedTuple):
+    """One of several tournaments, as plain data that can be sent to another machine."""
+
+    table: TruthTable
+    goal: Goal
+    budget: Budget
+    given: Sequence[Netlist]
+    work: float
+
+    def run(self, rng: np.random.Generator) -> Netlist:
+        search = TableSearch(self.table, self.goal, self.budget, Team(1), rng, self.given)
+        search._tournament(self.work)
+        return search._best

@@ -1,5 +1,6 @@
 """Islands as Python sees them: rows to fit, a box to be free of poles in, and an archive."""
 
+import functools
 import math
 import queue
 from collections.abc import Iterable, Iterator
@@ -10,7 +11,7 @@ from typing import Self
 import numpy as np
 
 from semgp.compiled.memory import LANES, Array
-from semgp.expr.graph import Expr, constant
+from semgp.expr.graph import Expr, Graph, constant, tree_size
 from semgp.expr.operators import Op
 from semgp.expr.simplify import simplify
 from semgp.fitting.convert import to_formula
@@ -22,6 +23,7 @@ from semgp.search.steered.kernels import explore as kernels
 from semgp.search.steered.kernels.archive import Archive
 from semgp.search.steered.kernels.explore import Scratch
 from semgp.search.steered.kernels.strategy import Strategy
+from semgp.select.forms import LAW_NODES
 
 BLOCK_ROWS = 1024
 
@@ -33,6 +35,10 @@ class ScratchPool:
         self._arguments = max_size, features, min(rows, BLOCK_ROWS)
         self._idle: queue.SimpleQueue[Scratch] = queue.SimpleQueue()
 
+    def __reduce__(self) -> tuple[object, tuple[int, int, int]]:
+        """A process that is sent many tasks keeps one pool for them all."""
+        return _shared_pool, self._arguments
+
     @contextmanager
     def borrow(self) -> Iterator[Scratch]:
         try:
@@ -41,6 +47,11 @@ class ScratchPool:
             scratch = Scratch.of(*self._arguments)
         yield scratch
         self._idle.put(scratch)
+
+
+@functools.lru_cache(maxsize=2)
+def _shared_pool(max_size: int, features: int, rows: int) -> ScratchPool:
+    return ScratchPool(max_size, features, rows)
 
 
 @dataclass(frozen=True)
@@ -76,8 +87,27 @@ class Island:
     def is_exact(self) -> bool:
         return bool(self.archive.losses.min() <= self.strategy.floor)
 
-    def front(self) -> list[Array]:
-        return [self.archive.formula(size) for size in self.archive.front()]
+    def front(self, largest: float = math.inf) -> list[Array]:
+        return [self.archive.formula(size) for size in self.archive.front() if size <= largest]
+
+    def laws(self) -> list[Array]:
+        """The formulas of the front that may be laws: the short ones, or all up to an exact one."""
+        return self.front(math.inf if self.is_exact else LAW_NODES)
+
+    def unexplained(self, largest: int) -> float:
+        """The least share of the best constant's loss that a formula up to this size leaves."""
+        return float(self.archive.losses[:largest].min() / self.baseline)
+
+    def columns(self, largest: int) -> list[int]:
+        """Those that the front uses, up to this size."""
+        used = (x["left"][x["op"] == Op.VARIABLE.value].tolist() for x in self.front(largest))
+        return sorted(set().union(*used))
+
+    def may_use(self, expression: Expr) -> bool:
+        """Whether it is small enough, and has only this island's operators."""
+        used = {op for op, operands, _ in Graph.of(expression) if operands}
+        is_allowed = all(allows(self.strategy.operators, op) for op in used)
+        return is_allowed and tree_size(expression) <= self.max_size
 
     def explore(self, rng: np.random.Generator, work: float, focus: int | None = None) -> None:
         """`focus` is the largest size of parent worth working on."""

@@ -1,7 +1,8 @@
 """Restarts: many short searches on few rows, each set up differently, to find a law.
 
 A long search settles on a good approximation and defends it. Fresh starts do not, and a law that
-is intricate for the target itself is often plain for its logarithm, reciprocal or square.
+is intricate for the target itself is often plain for its logarithm, reciprocal or square, or
+for what is left once a known part is taken away.
 """
 
 from collections.abc import Callable
@@ -16,7 +17,9 @@ from semgp.fitting.convert import to_expression, to_formula
 from semgp.fitting.formula import allows
 from semgp.fitting.problem import Problem
 from semgp.search.steered.island import Island
+from semgp.search.steered.remainders import remainder_of
 from semgp.search.steered.strategies import law_strategy
+from semgp.select.forms import LAW_NODES
 
 
 class Transform(NamedTuple):
@@ -35,6 +38,7 @@ _LARGEST_SIZES = 22, 44
 _DETOUR_NODES = 6  # The way to a law's shorter form may lead through a longer one.
 _PROMISING = 0.005  # Of the variance. Simplifying costs as much as a restart, so others go without.
 _STRAY_SHARE = 0.02  # Of the largest value: so far may noise push a small one across zero.
+_PART_CHANCE = 0.4
 _TRANSFORMS = [
     Transform(np.log, np.reciprocal, lambda f: apply(Op.EXP, f), (Op.EXP,)),
     Transform(np.square, lambda y: y, lambda f: apply(Op.SQRT, f), (Op.SQRT,)),
@@ -57,7 +61,10 @@ def restart_for(home: Island, plain_weights: Array, rng: np.random.Generator, wo
         effort, largest = min(rng.choice(_EFFORTS), work), home.max_size
         if home.is_exact:  # Only a shorter form is of interest.
             largest = min(int(home.archive.losses.argmin()) + _DETOUR_NODES, largest)
-        home.adopt(_restart(home, _sample(home.problem, plain_weights, rng), rng, effort, largest))
+        sample = _sample(home.problem, plain_weights, rng)
+        takes_a_part = sample.may_have_poles and not home.is_exact and rng.random() < _PART_CHANCE
+        restart = _restart_on_remainder if takes_a_part else _restart
+        home.adopt(restart(home, sample, rng, effort, largest))
         work -= effort + _OVERHEAD
     if home.is_exact:
         home.adopt([to_formula(home.simplified(to_expression(home.front()[-1])))])
@@ -96,6 +103,19 @@ def _restart(
     return [to_formula(home.simplified(each) if is_promising else each) for each in found]
 
 
+def _restart_on_remainder(
+    home: Island, sample: Problem, rng: np.random.Generator, work: float, max_size: int
+) -> list[Array]:
+    """Keep some terms or factors of a formula in hand, and search for the rest."""
+    front = home.front(LAW_NODES)
+    parent = home.simplified(to_expression(front[max(rng.integers(len(front), size=2))]))
+    remainder = remainder_of(parent, sample, rng)
+    if remainder is None:
+        return _restart(home, sample, rng, work, max_size)
+    found = _restart(home, remainder.problem, rng, work, max_size)
+    return [to_formula(remainder.completed(to_expression(x))) for x in found]
+
+
 def _pick_transform(
     sample: Problem, sign: float, operators: int, rng: np.random.Generator
 ) -> Transform | None:
@@ -118,21 +138,26 @@ def _transformed(sample: Problem, sign: float, transform: Transform) -> Problem:
 
 
 def _power_laws(problem: Problem, box: Array, operators: int) -> list[Array]:
-    """The product of powers that a straight line through the logarithms gives, rounded and not."""
-    positive = np.flatnonzero(box[:, 0] > 0)
+    """The products of whole and of half powers that a straight line through the logarithms gives.
+
+    Where poles are allowed, a column of either sign takes part by its size.
+    """
+    inputs, is_positive = problem.inputs[:, : problem.rows], box[:, 0] > 0
+    columns = np.flatnonzero(inputs.all(axis=1) if problem.may_have_poles else is_positive)
     usable = problem.target != 0
-    if not allows(operators, Op.POW) or not 0 < len(positive) <= min(16, usable.sum() // 3):
+    if not allows(operators, Op.POW) or not 0 < len(columns) <= min(16, usable.sum() // 3):
         return []
-    logs = np.log(problem.inputs[positive, : problem.rows][:, usable]).T
+    logs = np.log(np.abs(inputs[columns][:, usable])).T
     heights = np.log(np.abs(problem.target[usable]))
     middles = logs.mean(axis=0)
     exponents = np.linalg.lstsq(logs - middles, heights - heights.mean())[0].clip(-20, 20)
     formulas = []
     for powers in (np.round(exponents), np.round(2 * exponents) / 2):
         level = np.clip(heights.mean() - (middles * powers).sum(), -600, 600)
-        product = constant(np.copysign(np.exp(level), np.median(problem.target)))
-        for column, power in zip(positive, powers, strict=True):
-            if power:
+        signs = np.sign(inputs[columns[powers % 2 == 1]]).prod(axis=0)
+        product = constant(np.copysign(np.exp(level), np.median(signs * problem.target)))
+        for column, power in zip(columns, powers, strict=True):
+            if power and (is_positive[column] or power % 1 == 0):
                 op = Op.DIV if power < 0 and allows(operators, Op.DIV) else Op.MUL
                 exponent = -power if op is Op.DIV else power
                 product = apply(op, product, apply(Op.POW, variable(int(column)), exponent))

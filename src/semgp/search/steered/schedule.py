@@ -32,6 +32,7 @@ LAWLIKE = (
 )
 
 _FEWEST_STEPS = 12  # Lanes share their finds only between steps.
+_STEPS_OF_A_WIDE_RUN = 48  # A formula gains a node or two a step, and needs time to grow.
 _LONGEST_TASK = 5e7  # A twentieth of a second, so that Ctrl-C and time limits are met promptly.
 _WORK_TO_SHORTEN_A_LAW = 2.5e6  # Times the square of its size.
 _WORK_A_SEARCHED_ROW, _WORK_A_FITTED_ROW = 2e5, 6e4
@@ -43,11 +44,15 @@ class Allotment(NamedTuple):
 
     work: float
     """In roughly nanoseconds. With a time limit, it is only a guide to how long that is."""
+    workers: int = 0
+    """How many a timed run has to keep busy. Other runs must not depend on that."""
 
     @property
     def lanes(self) -> int:
-        """How many tasks a step has. It depends on the work alone, so threads change no result."""
-        return 2 if self.work < 1e9 else 4 if self.work < 8e9 else 8
+        """How many tasks a step has. Powers of two share out evenly among most machines' cores."""
+        few = 2 if self.work < 1e9 else 4 if self.work < 8e9 else 8
+        affordable = max(int(self.work / (_STEPS_OF_A_WIDE_RUN * _LONGEST_TASK)), 1)
+        return max(few, self.workers or 1 << affordable.bit_length() - 1)
 
     @property
     def task_work(self) -> float:

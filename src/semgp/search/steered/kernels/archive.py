@@ -53,6 +53,11 @@ class Archive(NamedTuple):
         self.scores[:] = packed.scores
         self.nodes[np.arange(self.nodes.shape[1]) < self.lengths[:, None]] = packed.nodes
 
+    def absorb_packed(self, packed: Archive) -> None:
+        other = Archive.empty(len(self.losses) - 1)
+        other.unpack(packed)
+        self.absorb(other)
+
     def formula(self, size: int) -> Array:
         formula: Array = self.nodes[size, : self.lengths[size]]
         return formula

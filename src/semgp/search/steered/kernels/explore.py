@@ -30,7 +30,7 @@ from semgp.search.steered.kernels.fragments import PartBuffers, Pool, renew
 from semgp.search.steered.kernels.pricing import cycles_price, with_price
 from semgp.search.steered.kernels.steering import SteeringBuffers, steer
 from semgp.search.steered.kernels.strategy import Strategy
-from semgp.select.prices import operators_price
+from semgp.select.prices import UNDEFINED_PRICE, operators_price
 
 _OVERSHOOT = 12  # A chain of edits may pass through formulas this much over the largest size.
 _EDIT_ROOM = 48
@@ -104,7 +104,14 @@ def explore(
     rows = block_rows(problem, fit)
     part, window = scratch.part, (strategy.window, strategy.window + rows)
     trial = PartBuffers(
-        part, scratch.values, fit.ranges, box, problem.inputs, strategy.window, rows
+        part,
+        scratch.values,
+        fit.ranges,
+        box,
+        problem.inputs,
+        strategy.window,
+        rows,
+        problem.may_have_poles,
     )
     _clear(scratch)
     move, length, filled, chain, hole = Move.STOP.value, 0, 0, 0, -1
@@ -267,8 +274,10 @@ def _submit(
     size, loss = size_of(neat, problem.leaf_sizes), max(loss, strategy.floor)
     if size < len(archive.losses) and loss < bar_for(archive, size, strategy.slack):
         price, ranges = _price(neat, scratch, strategy), scratch.fit.ranges
-        if is_bounded(neat, box, ranges):
-            score = with_price(loss, price + cycles_price(neat, ranges), strategy.pricing)
+        has_ranges = is_bounded(neat, box, ranges)
+        if has_ranges or problem.may_have_poles:
+            price += cycles_price(neat, ranges) if has_ranges else UNDEFINED_PRICE
+            score = with_price(loss, price, strategy.pricing)
             offer(archive, neat, size, loss, score, strategy.slack)
     return len(neat)
 

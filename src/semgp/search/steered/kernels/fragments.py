@@ -71,6 +71,7 @@ class PartBuffers(NamedTuple):
     inputs: Array
     start: int
     rows: int
+    may_have_poles: bool = False
 
 
 class Profile(NamedTuple):
@@ -81,6 +82,8 @@ class Profile(NamedTuple):
     spread: float
     low: float
     high: float
+    may_divide: bool = False
+    """Whether it may be a divisor although it changes sign."""
 
 
 @vectorized(returns=2)
@@ -107,14 +110,31 @@ def try_out(trial: PartBuffers, root: int, count: int) -> Operand:
 
 @compiled
 def profile(trial: PartBuffers, root: int, stream: Array) -> Profile:
-    """The spread is 0 if the part is constant or has a pole."""
+    """The spread is 0 if the part is constant or has a pole that it may not have."""
+    if trial.may_have_poles:
+        return _profile_on_rows(try_out(trial, root, trial.rows), trial.rows, stream)
     if not is_bounded(trial.nodes[: root + 1], trial.box, trial.ranges):
-        return Profile(0.0, 0.0, 0.0, 0.0)
+        return Profile(0.0, 0.0, 0.0, 0.0, False)
     count = min(trial.rows, _SAMPLE_ROWS * (1 + 3 * (uniform(stream) < 0.3)))
     values = try_out(trial, root, count)
     typical = values.row[below(stream, count)] * values.scale + values.shift
     low, high = trial.ranges[root, 0], trial.ranges[root, 1]
-    return Profile(typical, _moments(values, count)[1], low, high)
+    return Profile(typical, _moments(values, count)[1], low, high, False)
+
+
+@compiled
+def _profile_on_rows(values: Operand, count: int, stream: Array) -> Profile:
+    """The spread is the gap between two rows, since a row beside a pole would swamp a variance."""
+    if not _moments(values, count)[1] < 1e140:
+        return Profile(0.0, 0.0, 0.0, 0.0, False)
+    low, high = math.inf, -math.inf
+    for row in range(count):
+        value = values.row[row] * values.scale + values.shift
+        low, high = min(low, value), max(high, value)
+    one, other = values.row[below(stream, count)], values.row[below(stream, count)]
+    return Profile(
+        one * values.scale + values.shift, abs((one - other) * values.scale), low, high, True
+    )
 
 
 @compiled
@@ -141,6 +161,10 @@ def wrap(nodes: Array, root: int, seen: Profile, strategy: Strategy, stream: Arr
     elif op != Op.SQRT and op != Op.LOG and op != Op.DIV and op != Op.POW:  # Waves and bends.
         rate = 2.0 ** (below(stream, 5) // 2 % 2 - (uniform(stream) < 0.15)) if is_bare else rate
         transform(node, rate, 0.0 if is_bare else -rate * seen.typical)
+    elif op == Op.DIV and seen.may_divide and uniform(stream) < 0.7:
+        transform(node, 1.0, 0.0 if is_bare else 0.01 * seen.spread - seen.typical)
+    elif seen.may_divide and seen.high < 0 and is_bare:
+        transform(node, -1.0, 0.0)
     elif seen.low <= 0 or uniform(stream) > 0.4 + 0.5 * strategy.bare:  # The rest need positives.
         margin = seen.spread * math.exp(1.2 * normal(stream) - 1.2)
         if uniform(stream) < 0.25:
@@ -274,9 +298,11 @@ def _basic(trial: PartBuffers, place: int, pool: Pool, strategy: Strategy, strea
 
 @compiled
 def _admit(trial: PartBuffers, root: int, pool: Pool, place: int, leaf_sizes: Array) -> None:
-    """Store the trial's part in the pool, if it is small, free of poles and not constant."""
+    """Store the trial's part in the pool, if it is small, admissible and not constant."""
     part = trial.nodes[: root + 1]
-    if root >= MAX_FRAGMENT_NODES or not is_bounded(part, trial.box, trial.ranges):
+    if root >= MAX_FRAGMENT_NODES:
+        return
+    if not (trial.may_have_poles or is_bounded(part, trial.box, trial.ranges)):
         return
     values = try_out(trial, root, trial.rows)
     mean, spread = _moments(values, trial.rows)

@@ -1,0 +1,52 @@
+"""PySR on the cases that `exact_laws.py --save` wrote, with ten times semgp's time for each.
+
+    python benchmarks/exact_laws_pysr.py CASES [STEP]
+
+It needs PySR, and not semgp. With STEP, it takes one case in so many. A law counts if any formula
+on PySR's front passes the test.
+"""
+
+import pickle
+import sys
+import tempfile
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from common import in_parallel
+
+TIME_FACTOR, FEWEST_SECONDS = 10, 5
+
+
+def attempt(case: dict) -> dict:
+    from pysr import PySRRegressor
+
+    X, y, X_new, y_new = (np.array(case[name]) for name in ("X", "y", "X_new", "y_new"))
+    search = PySRRegressor(
+        binary_operators=["+", "-", "*", "/", "^"],
+        unary_operators=["exp", "log", "sqrt", "square", "sin", "cos"],
+        constraints={"^": (-1, 1)},
+        maxsize=40,
+        niterations=10**6,
+        timeout_in_seconds=max(TIME_FACTOR * case["seconds"], FEWEST_SECONDS),
+        early_stop_condition=1e-20 * float(np.median(y**2)),
+        precision=64,
+        procs=0,
+        multithreading=False,
+        update=False,
+        verbosity=0,
+        progress=False,
+        equation_file=tempfile.mkdtemp() + "/front.csv",
+    )
+    weights = 1 / (y**2 + np.median(y**2))  # Or the few largest rows would be all that counts.
+    search.fit(X[:1000], y[:1000], weights=weights[:1000] / weights.mean())
+    found = any(
+        np.mean(abs(search.predict(X_new, k) / y_new - 1) < 1e-7) >= 0.95
+        for k in np.flatnonzero(search.equations_.complexity <= case["largest"])
+    )
+    return {"set": case["set"], "cases": 1, "semgp": case["found"], "PySR": found}
+
+
+if __name__ == "__main__":
+    cases = pickle.loads(Path(sys.argv[1]).read_bytes())[:: int([*sys.argv, 1][2])]
+    print(pd.DataFrame(in_parallel(attempt, [(case,) for case in cases])).groupby("set").sum())

@@ -1,0 +1,1 @@
+"""Exact laws that linear algebra reads off a table: polynomial relations among its columns."""
