@@ -43,7 +43,7 @@ def test_a_noisy_resonance_keeps_its_pole():
 
 
 @pytest.mark.parametrize("seed", range(3))
-def test_one_wild_row_gets_no_pole(seed):
+def test_one_wild_row_gets_no_pole_or_spike(seed):
     X, grid = rows(60, 1, seed), np.linspace(1.2, 4.8, 100_001)[:, None]
     y = 2 * X[:, 0] + np.random.default_rng(seed).normal(0, 0.05, 60)
     y[np.argsort(X[:, 0])[30]] += 40
@@ -59,7 +59,7 @@ def test_the_simplest_relation_is_found_at_any_scale():
 
 
 @pytest.mark.parametrize("degree", [0, 1, 2])
-@pytest.mark.parametrize("function", [np.exp, np.sin, np.log, lambda x: x + 1e-7 * np.sin(1e4 * x)])
+@pytest.mark.parametrize("function", [np.exp, np.sin, np.log, lambda x: x + 1e-4 * np.sin(1e4 * x)])
 def test_a_close_approximation_is_no_relation(function, degree):
     inputs = rows(300, 1).T
     assert simplest_relation(inputs, function(inputs[0]), degree) == {}

@@ -10,6 +10,8 @@ from semgp.select.fronts import front_through, pareto_front
 from semgp.select.judge import Judge, Verdict
 from semgp.select.member import Member
 from semgp.select.prices import GIVEN_PRICE
+from semgp.select.rule import Rule
+from semgp.select.spikes import is_a_spike
 
 _HOPELESS = 30.0  # In nats: more than simplifying a formula could save it.
 _SHORT = 12  # Nodes. So much of the search's front is shown even if a standard form outdoes it.
@@ -54,6 +56,7 @@ def choose_among(
     rule, verdicts = judge.rule, [*(x for each in versions for x in each), *verdicts]
     best = min(verdicts, key=rank)
     if by_rule and best.description.loss > rule.floor:
+        verdicts = _without_spikes(sorted(verdicts, key=rank), rule)
         rule = judge.rule_given(verdicts)
         best = min(verdicts, key=rank)
 
@@ -63,6 +66,15 @@ def choose_among(
     shown = [best, *given, *(verdict for verdict in others if verdict is not best)]
     chosen, *members = team.map(lambda verdict: judge.member(verdict, rule), shown)
     return Choice(chosen, _front(chosen, members[: len(given)], members[len(given) :]))
+
+
+def _without_spikes(ranked: list[Verdict], rule: Rule) -> list[Verdict]:
+    """From the best formula on that is no spike."""
+    for place, verdict in enumerate(ranked if rule.problem.is_least_squares else ()):
+        shorter = (x.curve for x in ranked if x.size < verdict.size)
+        if not is_a_spike(verdict.curve, shorter, rule):
+            return ranked[place:]
+    return ranked
 
 
 def _as_given(verdict: Verdict) -> Verdict:

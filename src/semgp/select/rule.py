@@ -14,7 +14,7 @@ from semgp.compiled.memory import Array
 from semgp.expr.operators import Op
 from semgp.fitting.curves import Curvature, Curve
 from semgp.fitting.measure import outputs_of, ranges_in, row_losses
-from semgp.fitting.problem import Problem, with_padding
+from semgp.fitting.problem import Problem
 from semgp.select.coincidences import count_coincidences
 from semgp.select.prices import (
     UNDETERMINED_PRICE,
@@ -32,7 +32,6 @@ _SYSTEMATIC_ERROR, _SMOOTH_ERROR = 1e-3, 1e-2
 # So many rows still count in full below that size, so that an exact law beats any approximation.
 _DECISIVE_ROWS = 8
 _NO_HOLD = 10  # The rows have no hold on a constant whose variance is so many times its square.
-_LONE_LEVERAGE = 0.95  # The fit follows such a row almost wherever it lies.
 _FEWEST_SMOOTH_OBSERVATIONS = 20  # Even a noiseless curve has about so many features to match.
 
 
@@ -107,10 +106,13 @@ class Rule(NamedTuple):
         return self.length(self.describe(curve, curve.curvature(self.problem), is_standard))
 
     def describe(self, curve: Curve, curvature: Curvature, is_standard: bool) -> Description:
+        widths = _widths(curve, ranges_in(curve.nodes, self.box))
+        with np.errstate(all="ignore"):
+            scaled = np.nan_to_num(curvature.gram * widths * widths[:, None]).clip(-1e300, 1e300)
         return Description(
             structure_price(curve, len(self.box), is_standard) + waves_price(curve, self.problem),
             count_coincidences(curve),
-            _sensitivities(curve, curvature, self.box),
+            np.linalg.eigvalsh(scaled).clip(0),
             self.loss(curve, curvature) * self.own_noise(curve.nodes),
         )
 
@@ -123,26 +125,7 @@ class Rule(NamedTuple):
             leverages = leverages / np.maximum(problem.weights[: rows.rows] * self.observations, 1)
         corrections = corrections_of(outputs, leverages, rows)
         description = self.describe(curve, curvature, is_standard)
-        description = self.with_corrections(description, curve, corrections)
-        if self._rests_on(curve, description, are_lone := leverages > _LONE_LEVERAGE):
-            guesses = np.where(with_padding(are_lone), problem.level, outputs)
-            loss = max(_loss_of(guesses, rows), description.loss)
-            description = description._replace(
-                loss=loss, left_out_loss=max(loss, description.left_out_loss)
-            )
-        return description, curvature, corrections
-
-    def _rests_on(self, curve: Curve, description: Description, are_lone: Array) -> bool:
-        """Whether only these rows hold some constant, as one wild row holds a spike.
-
-        Such a formula does not explain them, but merely repeats them.
-        """
-        if not are_lone.any() or are_lone.all() or not self.problem.is_least_squares:
-            return False
-        rest = self.problem.subset(np.flatnonzero(~are_lone))
-        sensitivities = _sensitivities(curve, curve.curvature(rest), self.box)
-        least = self.variance(description.loss, len(curve.free)) / _NO_HOLD / self.observations
-        return bool(np.sum(sensitivities < least) > np.sum(description.sensitivities < least))
+        return self.with_corrections(description, curve, corrections), curvature, corrections
 
     def with_corrections(
         self, description: Description, curve: Curve, corrections: Array
@@ -184,13 +167,6 @@ def _precision(sensitivities: Array, variance: float, observations: float) -> fl
     """The nats for the constants' digits. Rounding to a step d adds a variance of d^2/12."""
     logs = np.log(sensitivities + 1e-300) + math.log(observations / 3) - math.log(variance)
     return float(np.logaddexp(0, logs).sum()) / 2
-
-
-def _sensitivities(curve: Curve, curvature: Curvature, box: Array) -> Array:
-    widths = _widths(curve, ranges_in(curve.nodes, box))
-    with np.errstate(all="ignore"):
-        scaled = np.nan_to_num(curvature.gram * widths * widths[:, None]).clip(-1e300, 1e300)
-    return np.asarray(np.linalg.eigvalsh(scaled).clip(0))
 
 
 def _widths(curve: Curve, ranges: Array) -> Array:
