@@ -50,7 +50,9 @@ def test_examples(name, expected, capsys):
 def test_the_demo(capsys):
     with pytest.raises(SystemExit, match="0"):
         runpy.run_path(str(ROOT / "examples" / "demo.py"))
-    assert "progression =" in capsys.readouterr().out
+    printed = capsys.readouterr().out
+    assert "rate = 212.7*conc/(conc + 0.0641)" in printed
+    assert 'log odds of [diagnosis = "malignant"]' in printed
 
 
 def test_the_example_pla(cli):

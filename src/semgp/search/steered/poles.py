@@ -13,6 +13,7 @@ import numpy as np
 from semgp.compiled.memory import Array
 from semgp.fitting.measure import outputs_of
 from semgp.fitting.problem import Problem
+from semgp.search.relations.laws import has_all_digits
 from semgp.search.steered.island import Island
 from semgp.search.steered.schedule import LAWLIKE
 from semgp.select.forms import LAW_NODES
@@ -38,8 +39,12 @@ def unguarded_rows(problem: Problem) -> Problem:
 
 
 def is_worth_searching(island: Island) -> bool:
-    """Whether more than noise is left: long formulas still do far better than short ones."""
-    scores = island.archive.scores
+    """Whether more than noise is left: long formulas still do far better than short ones.
+
+    Among measured values, one with more nodes than there are rows only fits the noise.
+    """
+    problem, scores = island.problem, island.archive.scores
+    scores = scores if has_all_digits(problem.target) else scores[: problem.rows]
     return bool(scores.min() < _FAR_BETTER * scores[: LAW_NODES // 2].min())
 
 
