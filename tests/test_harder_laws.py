@@ -73,3 +73,21 @@ def test_a_polynomial_has_one_value_however_it_is_written(polynomial):
     plain = sum(c * np.prod(X ** np.array(m, float), axis=1) for m, c in polynomial.items())
     for write in (nested, expanded):
         assert Program(Graph.of(write(polynomial)))(X)[0] == pytest.approx(plain)
+
+
+def test_a_pole_in_a_small_table_is_not_disguised():
+    u = np.linspace(5, 50, 16)
+    v = 15 * u / (u - 15) * np.random.default_rng(0).normal(1, 0.02, 16)
+    model = SemanticRegressor(random_state=0).fit(u[:, None], v).model_
+    assert model.size <= 7
+    assert model.predict([[14.5], [15.5]]) == pytest.approx([-435, 465], rel=0.2)
+
+
+def test_the_command_line_names_a_typo(cli):
+    x = np.arange(1, 21) / 4
+    y = (3 * x + np.random.default_rng(0).normal(0, 0.05, 20)).round(2)
+    np.savetxt("clean.csv", np.c_[x, y], delimiter=",", header="x,y", comments="")
+    y[8] = 67.5
+    np.savetxt("typo.csv", np.c_[x, y], delimiter=",", header="x,y", comments="")
+    assert "Far from" not in cli("fit", "clean.csv", "--set", "effort=0.1")[1]
+    assert "Far from the formula: y = 67.5" in cli("fit", "typo.csv", "--set", "effort=0.1")[1]

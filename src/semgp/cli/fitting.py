@@ -22,6 +22,7 @@ from semgp.report import terminal
 from semgp.report.assessment import NO_ASSESSMENT, Assessment, assess, assess_model, confusion
 from semgp.report.comparison import Comparison, compare
 from semgp.report.metrics import Metrics, outputs_of
+from semgp.report.outliers import outlier_remarks
 from semgp.report.sample import Sample
 
 _MODEL_SHARE_OF_TIME = 0.6  # The rest goes to the search that is scored.
@@ -112,6 +113,7 @@ def as_text(result: Result) -> str:
     parts = [
         "\n".join([f"Task: {kind}, of {model.target!r}.", *weighting, *data.notes]),
         terminal.formula_lines(model),
+        *outlier_remarks(model, data.rows),
         *(["\n".join(comparison.lines)] if comparison else []),
         f"This model, on the {len(data.rows.y):,} rows it was fitted to:\n"
         + terminal.score_table({"formula": training}),

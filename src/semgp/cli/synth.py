@@ -82,6 +82,9 @@ def synth(
     given = read(file, columns or None, **vars(reading))
     if columns and not isinstance(given, TruthTable):
         raise InputError(f"{file} says which its outputs are; leave out --outputs")
+    if not columns and file.suffix.lower() == ".csv":
+        names = ", ".join(given.output_names)
+        options.tell("note", f"the outputs are taken to be {names}; --outputs names others")
     with connected(scheduler) if scheduler else nullcontext():
         result = search(given, **settings)
     circuit, solved = getattr(result, "circuit", result), getattr(result, "solved", True)

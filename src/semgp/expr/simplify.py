@@ -227,6 +227,8 @@ class _Simplifier:
     def _write_power(self, base: Expr, exponent: float) -> Expr:
         if exponent == 1 or (exponent > 0 and base in self.indicators):
             return base
+        if exponent == 0.5 and base.op is Op.SQUARE and Op.ABS in self.operators:
+            return apply(Op.ABS, *base.operands)
         if exponent in (0.5, 2) or Op.POW not in self.operators:
             if 0 < exponent < 1 and Op.SQRT in self.operators:
                 return apply(Op.SQRT, self._write_power(base, 2 * exponent))

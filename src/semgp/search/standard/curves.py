@@ -30,6 +30,7 @@ FORMS = {
     "cubic": "a*x^3 + b*x^2 + c*x + d",
     "power": "a*x^n",
     "power and constant": "a*x^n + b",
+    "threshold": "a*sqrt(x + s)",
     "logarithm": "a*log(x) + b",
     "exponential": "a*exp(k*(x - o))",
     "exponential and constant": "a*exp(k*(x - o)) + b",

@@ -131,9 +131,9 @@ class SteeredSearch:
     @cached_property
     def confirmed(self) -> list[Expr]:
         """When the run is over: the unguarded island's formulas, if the rows confirm them."""
-        if self.unguarded is None or self._exact_island is self.scout:
+        if self.unguarded is None:
             return []
-        return list(map(to_expression, poles.confirmed(self.unguarded, [self.scout, self.main])))
+        return poles.confirmed(self.unguarded, [self.scout, self.main])
 
     def final_noise(self) -> NoiseModel:
         """The noise model, estimated once more from all that was found."""
