@@ -46,7 +46,8 @@ def sample(law: dict, rows: int, seed: int) -> tuple[np.ndarray, np.ndarray]:
     X, y = np.empty((0, len(variables))), np.empty(0)
     while len(y) < rows:
         drawn = np.array([draw(variable, 20 * rows, rng) for variable in variables])
-        values = function(*drawn)
+        with np.errstate(all="ignore"):
+            values = function(*drawn)
         kept = (abs(values) > 1.2e-38) & (abs(values) < 3.4e38)
         X, y = np.vstack([X, drawn.T[kept]]), np.append(y, values[kept])
     return X[:rows], y[:rows]

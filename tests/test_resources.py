@@ -64,7 +64,9 @@ def test_the_memory_guard_keeps_to_the_tightest_limit(tmp_path, monkeypatch, gro
 @pytest.mark.parametrize("task", ["fit", "synthesize"])
 def test_threads_follow_joblibs_configuration_unless_given(data, tmp_path, monkeypatch, task):
     sizes, start = [], Team.__init__
-    monkeypatch.setattr(Team, "__init__", lambda team, size: sizes.append(size) or start(team, 1))
+    monkeypatch.setattr(
+        Team, "__init__", lambda team, size, _: sizes.append(size) or start(team, 1)
+    )
     (tmp_path / "xor.csv").write_text("a,b,y\n0,0,0\n0,1,1\n1,0,1\n1,1,0\n")
 
     def threads(n_jobs):

@@ -23,7 +23,9 @@ NUDGE = 1e-6
 @kernel
 def _steer(problem, box, archive, strategy, scratch, formula, place, stream):
     fit, pool = scratch.fit, scratch.pool
-    trial = PartBuffers(scratch.part, scratch.values, fit.ranges, box, problem.inputs, 0, ROWS)
+    trial = PartBuffers(
+        scratch.part, scratch.values, fit.ranges, box, problem.inputs, 0, ROWS, False
+    )
     for k in range(len(pool.fragments)):
         renew(trial, pool, k, archive, strategy, problem.leaf_sizes, stream)
     constants = list_constants(formula, fit.codes)

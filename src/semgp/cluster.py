@@ -33,7 +33,7 @@ class Cluster:
         parcels = list(map(pickle.dumps, items))
         futures = self._client.map(_call, [shared] * len(items), parcels, pure=False)
         while not (gives_up() or all(future.done() for future in futures)):
-            with contextlib.suppress(TimeoutError):
+            with contextlib.suppress(TimeoutError), self._client.as_current():
                 distributed.wait(futures, timeout=_PATIENCE)
         return list(map(pickle.loads, self._client.gather([x for x in futures if x.done()])))
 

@@ -5,7 +5,7 @@ import numpy as np
 from semgp.model.model import Model
 from semgp.report.sample import Sample
 
-_FAR_OFF = 15  # In median errors, which is ten standard deviations of normal noise.
+_FAR_OFF = 10  # In median errors, which is nearly seven standard deviations of normal noise.
 _MOST_NAMED = 3  # With more, the noise has a long tail, and no row is to blame.
 _ROUNDING = 1e-9  # Of the target's spread.
 
