@@ -71,7 +71,7 @@ class PartBuffers(NamedTuple):
     inputs: Array
     start: int
     rows: int
-    may_have_poles: bool = False
+    may_have_poles: bool
 
 
 class Profile(NamedTuple):
@@ -82,7 +82,7 @@ class Profile(NamedTuple):
     spread: float
     low: float
     high: float
-    may_divide: bool = False
+    may_divide: bool
     """Whether it may be a divisor although it changes sign."""
 
 
