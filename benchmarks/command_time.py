@@ -21,7 +21,10 @@ from semgp.report import assessment
 
 
 def held_out_rmse(path: str) -> float:
-    with contextlib.redirect_stdout(io.StringIO()) as out, contextlib.redirect_stderr(io.StringIO()):
+    with (
+        contextlib.redirect_stdout(io.StringIO()) as out,
+        contextlib.redirect_stderr(io.StringIO()),
+    ):
         run(["fit", path, "--task", "regression", "--jobs", "1", "--json"])
     return json.loads(out.getvalue())["held_out"]["formula"]["rmse"]
 

@@ -13,7 +13,6 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from common import in_parallel
 
 TIME_FACTOR, FEWEST_SECONDS = 10, 5
 
@@ -49,4 +48,9 @@ def attempt(case: dict) -> dict:
 
 if __name__ == "__main__":
     cases = pickle.loads(Path(sys.argv[1]).read_bytes())[:: int([*sys.argv, 1][2])]
-    print(pd.DataFrame(in_parallel(attempt, [(case,) for case in cases])).groupby("set").sum())
+    attempt(cases[0] | {"seconds": 0})  # Julia compiles, which no case should pay for.
+    results = []
+    for case in cases:
+        results.append(attempt(case))
+        print(case["name"], results[-1], flush=True)
+    print(pd.DataFrame(results).groupby("set").sum())

@@ -80,6 +80,23 @@ def test_auc_is_about_the_rare_class_or_the_named_one(cli, panel, options, event
     assert result["held_out"]["commonest"]["auc"] == 0.5
 
 
+@pytest.mark.parametrize(
+    ("options", "reason"),
+    [
+        (["--features", "year"], "12 rows with different inputs, and the table has 6"),
+        (["--groups", "kind"], "3 groups, and the table has 2"),
+    ],
+)
+def test_a_missing_score_names_its_cause(cli, panel, options, reason):
+    assert f"No held-out score: that takes {reason}." in cli("fit", "t.csv", *QUICK, *options)[1]
+
+
+def test_an_only_input_is_not_called_a_row_number(cli, panel):
+    panel.assign(day=range(len(panel))).to_csv("t.csv", index=False)
+    alone, beside = (fit(cli, "--features", x)[0]["notes"] for x in ("day", "day,a"))
+    assert ["row number" in str(notes) for notes in (alone, beside)] == [False, True]
+
+
 def test_the_rare_class_goes_by_weight():
     assert [event_of([0, 1, 1, 2]), event_of([0, 1, 1], [9, 1, 1])] == [2, 1]
     assert event_of([True, False], positive="false") is False

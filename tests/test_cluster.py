@@ -1,5 +1,7 @@
 """Searches on many lanes, and on a real Dask cluster."""
 
+import socket
+
 import joblib
 import numpy as np
 import psutil
@@ -72,6 +74,16 @@ def test_the_command_line_takes_a_scheduler(frame, cluster, sent, cli):
     assert not sent
     assert cli(*command, "--scheduler", cluster.scheduler_address)[:2] == here
     assert sent
+
+
+def test_a_scheduler_that_does_not_answer_is_named(frame, cli, monkeypatch):
+    monkeypatch.setattr("semgp.cluster._SECONDS_TO_CONNECT", 0.2)
+    frame.to_csv("t.csv", index=False)
+    with socket.socket() as silent:
+        silent.bind(("127.0.0.1", 0))
+        address = f"127.0.0.1:{silent.getsockname()[1]}"
+        status, _, err = cli("fit", "t.csv", "--scheduler", address)
+    assert (status, f"no Dask scheduler answers at {address}" in err) == (2, True)
 
 
 def test_tournaments_side_by_side_give_one_circuit_anywhere(cluster, sent, monkeypatch):

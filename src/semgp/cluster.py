@@ -11,6 +11,7 @@ import joblib
 from semgp.errors import InputError
 
 _PATIENCE = 0.1  # Seconds between looks at whether to give up.
+_SECONDS_TO_CONNECT = 10  # Long enough for a scheduler that the same script has just started.
 
 
 class Cluster:
@@ -50,7 +51,11 @@ def connected(address: str) -> Iterator[Any]:
         import distributed
     except ImportError:
         raise InputError("a cluster needs Dask; run `pip install distributed`") from None
-    with distributed.Client(address, set_as_default=False) as client, client.as_current():
+    try:
+        client = distributed.Client(address, timeout=_SECONDS_TO_CONNECT, set_as_default=False)
+    except OSError:
+        raise InputError(f"no Dask scheduler answers at {address}") from None
+    with client, client.as_current():
         yield client
 
 

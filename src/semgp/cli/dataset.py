@@ -163,6 +163,8 @@ def _labels(y: pd.Series, sheet: Sheet, notes: list[str]) -> pd.Series:
 
 
 def _notes_on_numbering(X: pd.DataFrame) -> list[str]:
+    if X.shape[1] == 1:  # It is then a time or a dose, and could not be dropped.
+        return []
     numbers = X.select_dtypes("number", exclude="timedelta")
     starts_so = numbers.loc[:, (numbers.iloc[:10].diff() == 1).sum() == 9]
     return [

@@ -19,7 +19,14 @@ from semgp.estimators.base import FormulaEstimator
 from semgp.files import is_stream
 from semgp.model.model import Model
 from semgp.report import terminal
-from semgp.report.assessment import NO_ASSESSMENT, Assessment, assess, assess_model, confusion
+from semgp.report.assessment import (
+    INTERRUPTED,
+    Assessment,
+    NoAssessment,
+    assess,
+    assess_model,
+    confusion,
+)
 from semgp.report.comparison import Comparison, compare
 from semgp.report.metrics import Metrics, outputs_of
 from semgp.report.outliers import outlier_remarks
@@ -34,6 +41,8 @@ class Result(NamedTuple):
     data: Dataset
     training: dict[str, float]
     assessment: Assessment | None
+    unscored: str
+    """Why there is no assessment."""
     history: pd.DataFrame
     comparison: Comparison | None = None
 
@@ -92,21 +101,24 @@ def _scored(
     model: Model, estimator: FormulaEstimator, data: Dataset, test: Sample | None
 ) -> Result:
     rows, assessment, metrics = data.rows, None, Metrics.of(model, data.event)
-    with contextlib.suppress(KeyboardInterrupt):
-        if test is not None:
-            assessment = assess_model(model, rows, test, metrics)
-        elif not estimator.interrupted_:
+    unscored = ""
+    try:
+        if test is None:
             assessment = assess(estimator, rows, metrics)
+        else:
+            assessment = assess_model(model, rows, test, metrics)
+    except (NoAssessment, KeyboardInterrupt) as reason:
+        unscored = f"No held-out score: {str(reason) or INTERRUPTED}."
     if assessment:
         held_out = {f"held_out_{name}": x for name, x in assessment.scores["formula"].items()}
         model = dataclasses.replace(model, scores={**model.scores, **held_out})
     outputs = outputs_of(model, rows.X)
     training = metrics.scores(rows.y.to_numpy(), outputs, rows.weight_array, model.classes)
-    return Result(model, data, training, assessment, estimator.history_)
+    return Result(model, data, training, assessment, unscored, estimator.history_)
 
 
 def as_text(result: Result) -> str:
-    model, data, training, assessment, _, comparison = result
+    model, data, training, assessment, unscored, _, comparison = result
     weights = data.rows.weights
     weighting = [] if weights is None else [f"Every score is weighted by {weights.name!r}."]
     kind = f"classification into {len(model.classes)} classes" if model.classes else data.task
@@ -119,7 +131,7 @@ def as_text(result: Result) -> str:
         + terminal.score_table({"formula": training}),
     ]
     if assessment is None:
-        return "\n\n".join([*parts, NO_ASSESSMENT])
+        return "\n\n".join([*parts, unscored])
     scores = terminal.score_table(assessment.scores)
     parts += [f"{assessment.heading}\n{scores}", *assessment.remarks]
     if 0 < len(model.classes) <= _MOST_CONFUSED_CLASSES:
@@ -132,13 +144,13 @@ def as_text(result: Result) -> str:
 def as_page(result: Result) -> str:
     from semgp.report.page import report_page
 
-    model, data, training, assessment, history, comparison = result
+    model, data, training, assessment, unscored, history, comparison = result
     lines = comparison.lines if comparison else ()
-    return report_page(model, data.rows, history, training, assessment, data.notes, lines)
+    return report_page(model, data.rows, history, training, assessment, data.notes, lines, unscored)
 
 
 def as_json(result: Result) -> str:
-    model, data, training, assessment, _, comparison = result
+    model, data, training, assessment, *_, comparison = result
     counts = confusion(assessment) if assessment and model.classes else None
     summary = {
         "task": data.task,

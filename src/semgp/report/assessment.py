@@ -21,15 +21,16 @@ from semgp.report.sample import Sample
 
 Split = Literal["random", "groups", "latest", "test"]
 
-NO_ASSESSMENT = (
-    "No held-out score: the rows or groups are too few, the formula is undefined on them, or the "
-    "run was interrupted."
-)
+INTERRUPTED = "the run was interrupted"
 _HELD_OUT_SHARE = 0.25
 _BRIEF_EFFORT = 0.15  # It finds nearly as good a model, since most of a search gains little.
 _FAR_BEHIND = 1.25  # As a ratio of validation errors. Fewer rows alone seldom cost so much.
 _ROUNDING = 1e-9  # Of the error of the front's constant. Exact laws differ by less.
 _FEWEST_DISTINCT_ROWS, _FEWEST_GROUPS = 12, 3
+
+
+class NoAssessment(Exception):
+    """There is no held-out score. The message says why, to follow "No held-out score:"."""
 
 
 class Assessment(NamedTuple):
@@ -66,17 +67,17 @@ class Assessment(NamedTuple):
         return remarks
 
 
-def assess(estimator: FormulaEstimator, data: Sample, metrics: Metrics) -> Assessment | None:
-    """Search again without a quarter of the rows. None if they are too few, or on Ctrl-C.
+def assess(estimator: FormulaEstimator, data: Sample, metrics: Metrics) -> Assessment:
+    """Search again without a quarter of the rows, and score that model on them.
 
     A brief search serves, unless it ends far behind the fitted estimator on its own rows.
     """
+    if estimator.interrupted_:
+        raise NoAssessment(INTERRUPTED)
     held_out = _held_out_rows(data, estimator.random_state)
-    if held_out is None:
-        return None
     seen = data.take(~held_out)
     if is_classifier(estimator) and seen.y.nunique() < 2:
-        return None
+        raise NoAssessment("the rows that would be left are all of one class")
     with warnings.catch_warnings(action="ignore"):  # The full fit has already said it all.
         trial = clone(estimator).set_params(checkpoint=None)
         try:
@@ -84,10 +85,10 @@ def assess(estimator: FormulaEstimator, data: Sample, metrics: Metrics) -> Asses
                 trial.set_params(**settings).fit(seen.X, seen.y, **seen.fit_arguments(trial))
                 if trial.interrupted_ or _keeps_up(trial.model_, estimator.model_):
                     break
-        except InputError:  # The rows that are left may be too few for the parameters or groups.
-            return None
+        except InputError as error:
+            raise NoAssessment(f"with a quarter of the rows set aside, {error}") from None
     if trial.interrupted_:
-        return None
+        raise NoAssessment(INTERRUPTED)
     split: Split = "random" if data.times is None else "latest"
     split = split if data.groups is None else "groups"
     return assess_model(trial.model_, seen, data.take(held_out), metrics, split)
@@ -108,12 +109,12 @@ def _keeps_up(trial: Model, model: Model) -> bool:
 
 def assess_model(
     model: Model, seen: Sample, new: Sample, metrics: Metrics, split: Split = "test"
-) -> Assessment | None:
-    """Score a model that was fitted to `seen`. None if it is undefined on all the new rows."""
+) -> Assessment:
+    """Score a model that was fitted to `seen` on the `new` rows where it has a value."""
     ours = outputs_of(model, new.X)
     defined = ~np.isnan(ours.reshape(len(ours), -1)[:, 0])
     if not defined.any():
-        return None
+        raise NoAssessment("the formula is undefined on all the new rows")
     new = new.take(defined)
     actual, weights = new.y.to_numpy(), new.weight_array
     with warnings.catch_warnings(action="ignore"):  # A baseline's troubles are not the user's.
@@ -129,21 +130,27 @@ def confusion(assessment: Assessment) -> pd.DataFrame:
     return pd.crosstab(actual, predicted).reindex(index=labels, columns=labels, fill_value=0)
 
 
-def _held_out_rows(data: Sample, seed: int) -> Array | None:
+def _held_out_rows(data: Sample, seed: int) -> Array:
     """Whole groups, the latest rows, or else random rows together with their twins in X."""
     count = len(data.y)
-    groups = row_hashes(read_columns(data.X, np.ones(count, bool)).matrix)
     if data.groups is None and data.times is None:
-        is_enough = len(np.unique(groups)) >= _FEWEST_DISTINCT_ROWS
+        groups = row_hashes(read_columns(data.X, np.ones(count, bool)).matrix)
+        _require(_FEWEST_DISTINCT_ROWS, "rows with different inputs", len(np.unique(groups)))
     else:
         groups = pd.factorize(data.times if data.groups is None else data.groups)[0]
-        is_enough = count >= _FEWEST_DISTINCT_ROWS and groups.max() + 1 >= _FEWEST_GROUPS
-    if not is_enough:
-        return None
+        _require(_FEWEST_DISTINCT_ROWS, "rows", count)
+        _require(_FEWEST_GROUPS, "times" if data.groups is None else "groups", groups.max() + 1)
     if data.times is not None:
         test = latest_rows(groups, _HELD_OUT_SHARE)
     else:
         _, test = split_rows(groups, _HELD_OUT_SHARE, np.random.default_rng(seed))
     held_out = np.isin(np.arange(count), test)
     # The search itself validates on groups or on later rows, so it must be left two of them.
-    return held_out if len(np.unique(groups[~held_out])) > 1 else None
+    if len(np.unique(groups[~held_out])) < 2:
+        raise NoAssessment("one group or time has nearly all the rows")
+    return held_out
+
+
+def _require(fewest: int, things: str, count: int) -> None:
+    if count < fewest:
+        raise NoAssessment(f"that takes {fewest} {things}, and the table has {count}")

@@ -33,7 +33,7 @@ from semgp.model.terms import Term
 from semgp.plots.curves import inches_for
 from semgp.plots.terms import MOST_COLUMNS
 from semgp.report import terminal
-from semgp.report.assessment import NO_ASSESSMENT, Assessment, confusion
+from semgp.report.assessment import Assessment, confusion
 from semgp.report.sample import Sample
 
 Draw = Callable[..., Any]
@@ -57,8 +57,12 @@ def report_page(
     assessment: Assessment | None,
     notes: list[str],
     comparison: Sequence[str] = (),
+    unscored: str = "",
 ) -> str:
-    """`comparison` is lines of plain text, to stand under the formula."""
+    """`comparison` is lines of plain text, to stand under the formula.
+
+    `unscored` stands in place of a missing assessment.
+    """
     X, y, summary = data.X, data.y, summarize(model, model.terms)
     shares, plotted = importance(model, X), _plottable_terms(model)
     sigma, has_curve = data.sigma, _leads_with_curve(model)
@@ -79,7 +83,7 @@ def report_page(
         plottable_terms=len(plotted),
         outlines=terminal.outlines(model.front_rows()) if model.front else [],
         data=data,
-        no_assessment=NO_ASSESSMENT,
+        unscored=unscored,
         training=training,
         assessment=assessment,
         confusion=confusion(assessment) if assessment and model.classes else None,
