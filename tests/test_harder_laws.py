@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy import special
 
 from semgp import SemanticRegressor
 from semgp.expr.evaluate import Program
@@ -91,3 +92,11 @@ def test_the_command_line_names_a_typo(cli):
     np.savetxt("typo.csv", np.c_[x, y], delimiter=",", header="x,y", comments="")
     assert "Far from" not in cli("fit", "clean.csv", "--set", "effort=0.1")[1]
     assert "Far from the formula: y = 67.5" in cli("fit", "typo.csv", "--set", "effort=0.1")[1]
+
+
+@pytest.mark.parametrize("function", [special.i0, lambda x: special.sici(x)[0]])
+def test_a_smooth_curve_without_a_law_gets_a_short_approximation(function):
+    x = np.linspace(0, 3, 25)
+    model = SemanticRegressor(random_state=0).fit(x[:, None], function(x)).model_
+    assert len(model.parameters) <= 6
+    assert model.scores["train_rmse"] < 1e-3 * function(x).std()

@@ -10,6 +10,7 @@ from semgp.select.fronts import front_through, pareto_front
 from semgp.select.judge import Judge, Verdict
 from semgp.select.member import Member
 from semgp.select.prices import GIVEN_PRICE
+from semgp.select.refinements import without_credit_for_digits
 from semgp.select.rule import Rule
 from semgp.select.spikes import is_a_spike
 
@@ -53,7 +54,10 @@ def choose_among(
         description = verdict.description
         return rule.length(description) if by_rule else description.loss, verdict.size
 
-    rule, verdicts = judge.rule, [*(x for each in versions for x in each), *verdicts]
+    rule = judge.rule
+    if by_rule and rule.problem.family.has_scale:
+        verdicts = without_credit_for_digits(verdicts, rule)
+    verdicts = [*(x for each in versions for x in each), *verdicts]
     best = min(verdicts, key=rank)
     if by_rule and best.description.loss > rule.floor:
         verdicts = _without_spikes(sorted(verdicts, key=rank), rule)

@@ -47,6 +47,8 @@ class Description(NamedTuple):
     left_out_loss: float = 0.0
     """With each row predicted by the others, if that was measured."""
     straying: Straying = Straying(is_undefined=False, excess=0.0)
+    least_variance: float = 0.0
+    """Residuals below it make the description no shorter."""
 
 
 class Rule(NamedTuple):
@@ -98,7 +100,8 @@ class Rule(NamedTuple):
         prices += UNDETERMINED_PRICE * max(undetermined - 1, 0)  # One may just be near zero.
         blurred = variance + n * self.systematic_error**2 * self.baseline
         decisive = min(_DECISIVE_ROWS, max(spare, 1))
-        residuals = decisive * math.log(variance) + (n - decisive) * math.log(blurred) + spare
+        credited = max(variance, description.least_variance)
+        residuals = decisive * math.log(credited) + (n - decisive) * math.log(blurred) + spare
         return prices + _precision(sensitivities, blurred, n) + residuals / 2
 
     def rough_length(self, curve: Curve, is_standard: bool) -> float:

@@ -16,7 +16,7 @@ from semgp.select.prices import waves_of
 from semgp.select.rule import Rule
 
 _MOST_COMPONENTS = 3
-_FEWEST_CYCLES = 0.75  # With less, a wave is a bend in the trend.
+_FEWEST_CYCLES = 0.75
 _MOST_LEVERAGE = 0.99  # With more, a component is there for one row.
 _OVERSAMPLING = 4  # Frequencies tried for each whole cycle over the range.
 _CELLS_A_ROW = 8  # Unevenly spaced rows are moved to the nearest of so many cells.
@@ -36,7 +36,7 @@ def with_components(trend: Curve, component: Component, column: int, rule: Rule)
             return
         start = Curve.of(apply(Op.ADD, trend.expression, component(column, residuals, problem)))
         fit = start.fitted(problem, rule.box, FROM_AFAR)
-        if fit is None or any(cycles < _FEWEST_CYCLES for cycles, *_ in waves_of(fit, problem)):
+        if fit is None or not _are_seen(fit, problem):
             return
         if fit.curvature(problem, problem.rows).leverages.max() > _MOST_LEVERAGE:
             return
@@ -44,6 +44,19 @@ def with_components(trend: Curve, component: Component, column: int, rule: Rule)
         if count and not length < before:
             return
         yield (trend := fit)
+
+
+def _are_seen(fit: Curve, problem: Problem) -> bool:
+    """Whether the rows show each wave repeat, and each peak's top and foot.
+
+    Anything less is a bend in the trend, and a few of those can mimic any smooth curve.
+    """
+    ops = fit.nodes["op"]
+    for place in np.flatnonzero((ops[:-1] == Op.SQUARE.value) & (ops[1:] == Op.NEG.value)):
+        squared_widths = outputs_of(fit.nodes[: place + 1], problem)[: problem.rows]
+        if not squared_widths.min() < 1 < squared_widths.max():
+            return False
+    return all(cycles >= _FEWEST_CYCLES for cycles, *_ in waves_of(fit, problem))
 
 
 def wave(column: int, residuals: Array, problem: Problem) -> Expr:
