@@ -17,10 +17,17 @@ import pandas as pd
 TIME_FACTOR, FEWEST_SECONDS = 10, 5
 
 
+def scale(values: np.ndarray) -> np.ndarray:
+    """PySR draws its constants near 1, so columns far from that size are brought to it."""
+    size = np.median(abs(values), axis=0)
+    return np.where(abs(np.log10(size)) > 2, size, 1)
+
+
 def attempt(case: dict) -> dict:
     from pysr import PySRRegressor
 
     X, y, X_new, y_new = (np.array(case[name]) for name in ("X", "y", "X_new", "y_new"))
+    X, X_new, y, y_new = X / scale(X), X_new / scale(X), y / scale(y), y_new / scale(y)
     search = PySRRegressor(
         binary_operators=["+", "-", "*", "/", "^"],
         unary_operators=["exp", "log", "sqrt", "square", "sin", "cos"],

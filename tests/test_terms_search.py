@@ -239,3 +239,11 @@ def test_terms_do_not_shrink_a_clean_line_or_blur_a_constant():
     x = np.arange(1.0, 13)[:, None]
     assert fit(x, 2 * x[:, 0] + np.resize([0.2, -0.2], 12), form="terms").scores["train_rmse"] < 0.6
     assert str(fit(x, np.full(12, 3.0), form="terms")) == "3"
+
+
+def test_a_noisy_linear_table_gets_its_linear_formula():
+    rng = np.random.default_rng(7)
+    X = rng.uniform(0, 1, (150, 6))
+    y = X[:, :4] @ [-1.9, -2.6, -2.6, 0.9] + rng.normal(0, 0.35, 150)
+    model = SemanticRegressor(random_state=0).fit(X, y).model_
+    assert (sorted(model.variables), "max" in str(model)) == (["x0", "x1", "x2", "x3"], False)

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from semgp.compiled.memory import Array
-from semgp.expr.graph import Graph
+from semgp.expr.graph import Graph, to_postfix
 from semgp.fitting.convert import to_formula
 from semgp.fitting.losses import relinked
 from semgp.fitting.measure import outputs_of, row_losses
@@ -14,7 +14,7 @@ from semgp.select.choice import Choice
 from semgp.select.evidence import Evidence
 from semgp.select.fronts import front_through
 from semgp.select.member import Member
-from semgp.select.prices import LAW_CONSTANTS
+from semgp.select.prices import LAW_CONSTANTS, bends
 
 LAW_NODES = 40  # Few published laws have more.
 # Of the variance. No sum of terms could repay its length by explaining that, or the second share
@@ -54,7 +54,10 @@ def free_choice(free: Choice, terms: Member, evidence: Evidence, is_limited: boo
 def _is_as_good(free: Member, terms: Member, evidence: Evidence) -> bool:
     features = len(evidence.problem.inputs)
     # Its validation flatters it by so many nats, having seen all the rows for its shape.
-    luck = len(Graph.of(free.expression).columns) * math.log(features)
+    used = len(Graph.of(free.expression).columns)
+    # In a linear formula all columns play the same part, so only the set of them was chosen.
+    choices = features**used if bends(to_postfix(free.expression)) else math.comb(features, used)
+    luck = math.log(choices)
     luck += 0 if free.is_standard else _LUCK_A_NODE * free.size
     allowance = _AS_GOOD * math.exp(min(2 * (_GRACE - luck) / evidence.observations, 1))
     rows = evidence.problem.head(min(len(free.corrections), len(terms.corrections)))

@@ -59,11 +59,11 @@ def structure_price(curve: Curve, features: int, is_standard: bool) -> float:
         spelling = (
             REGRESSOR_PRICE * (len(curve.free) + 1) if is_regression else STANDARD_SHARE * spelling
         )
-    shape = EFFECT_PRICE * bool(used) + BEND_PRICE * _bends(curve.nodes)
+    shape = EFFECT_PRICE * bool(used) + BEND_PRICE * bends(curve.nodes)
     return float(spelling + choices + shape + powers)
 
 
-def _bends(nodes: Array) -> bool:
+def bends(nodes: Array) -> bool:
     """Whether the formula is anything but a linear one."""
     ops = nodes["op"].tolist()
     for op, left, right in zip(ops, nodes["left"].tolist(), nodes["right"].tolist(), strict=True):
