@@ -18,16 +18,22 @@ TIME_FACTOR, FEWEST_SECONDS = 10, 5
 
 
 def scale(values: np.ndarray) -> np.ndarray:
-    """PySR draws its constants near 1, so columns far from that size are brought to it."""
+    """PySR draws its constants near 1, so it gets a second try with columns of that size."""
     size = np.median(abs(values), axis=0)
     return np.where(abs(np.log10(size)) > 2, size, 1)
 
 
 def attempt(case: dict) -> dict:
+    X, y, X_new, y_new = (np.array(case[name]) for name in ("X", "y", "X_new", "y_new"))
+    found, across, up = finds(case, X, y, X_new, y_new), scale(X), scale(y)
+    if not found and (np.append(across, up) != 1).any():
+        found = finds(case, X / across, y / up, X_new / across, y_new / up)
+    return {"set": case["set"], "cases": 1, "semgp": case["found"], "PySR": found}
+
+
+def finds(case: dict, X: np.ndarray, y: np.ndarray, X_new: np.ndarray, y_new: np.ndarray) -> bool:
     from pysr import PySRRegressor
 
-    X, y, X_new, y_new = (np.array(case[name]) for name in ("X", "y", "X_new", "y_new"))
-    X, X_new, y, y_new = X / scale(X), X_new / scale(X), y / scale(y), y_new / scale(y)
     search = PySRRegressor(
         binary_operators=["+", "-", "*", "/", "^"],
         unary_operators=["exp", "log", "sqrt", "square", "sin", "cos"],
@@ -46,11 +52,10 @@ def attempt(case: dict) -> dict:
     )
     weights = 1 / (y**2 + np.median(y**2))  # Or the few largest rows would be all that counts.
     search.fit(X[:1000], y[:1000], weights=weights[:1000] / weights.mean())
-    found = any(
+    return any(
         np.mean(abs(search.predict(X_new, k) / y_new - 1) < 1e-7) >= 0.95
         for k in np.flatnonzero(search.equations_.complexity <= case["largest"])
     )
-    return {"set": case["set"], "cases": 1, "semgp": case["found"], "PySR": found}
 
 
 if __name__ == "__main__":
