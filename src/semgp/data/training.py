@@ -95,7 +95,9 @@ class Training:
 
     def fills_for(self, graph: Graph) -> dict[int, float]:
         """For the graph's features that had no empty cell, what a later one is to count as."""
-        return {k: self._typical[k] for k in graph.columns.tolist() if k in self._typical}
+        places, weights = self.rows.places[:_MEDIAN_ROWS], self.rows.weights[:_MEDIAN_ROWS]
+        plain = (k for k in graph.columns.tolist() if k in self._plain_columns)
+        return {k: typical_value(self.matrix[places, k], weights) for k in plain}
 
     def digest(self) -> str:
         digest = hashlib.sha256(repr(self.columns).encode())
@@ -125,10 +127,8 @@ class Training:
         return Problem.of(inputs.values, target, self.rows.weights, leaf_sizes, loss)
 
     @cached_property
-    def _typical(self) -> dict[int, float]:
-        places, weights = self.rows.places[:_MEDIAN_ROWS], self.rows.weights[:_MEDIAN_ROWS]
-        plain = (int(x.value) for x in self.features if x.op is Op.VARIABLE)
-        return {k: typical_value(self.matrix[places, k], weights) for k in plain}
+    def _plain_columns(self) -> set[int]:
+        return {int(x.value) for x in self.features if x.op is Op.VARIABLE}
 
     def _inputs(self, features: list[Expr]) -> Inputs:
         require_memory(16 * len(features) * len(self.target), "use fewer rows or columns")

@@ -72,7 +72,8 @@ class Form(NamedTuple):
     def labels(self, taken: Sequence[str]) -> tuple[str, ...]:
         """The names, with c1, c2 and so on for those that have none."""
         numbered = (f"c{k}" for k in itertools.count(1))
-        free = (name for name in numbered if name not in self.names and name not in taken)
+        used = {*self.names, *taken}
+        free = (name for name in numbered if name not in used)
         return tuple(name or next(free) for name in self.names)
 
 

@@ -13,6 +13,9 @@ from semgp.select.prices import FACTOR_PRICE, KNOT_PRICE
 
 _PARENTS_A_STEP = 5  # Besides the constant. The others wait their turn, by their last merit.
 _FEWEST_AXES = 3
+# Drawn for a product at each step, besides the axes in use. Columns that act together mostly have
+# effects of their own, so a very wide table need not try every pair.
+_MOST_NEW_PARTNERS = 256
 _SHORTLIST, _REVISITS = 6, 2
 _NODES_A_LEVEL, _NODES_A_RAMP = 4, 8  # With the sign that joins it on.
 
@@ -88,6 +91,10 @@ class Grower:
         axes, most_levels = self._fitting[parent]
         if (count := max(round(self._axis_share * len(axes)), _FEWEST_AXES)) < len(axes):
             axes = self._rng.permutation(axes)[:count]
+        if parent and len(axes) > _MOST_NEW_PARTNERS:
+            is_used = self._used_axes()[axes]
+            drawn = self._rng.permutation(axes[~is_used])[:_MOST_NEW_PARTNERS]
+            axes = np.concatenate([axes[is_used], drawn])
         proposals = np.zeros(len(axes), PROPOSAL)
         proposals["parent"], proposals["axis"] = place, axes
         proposals["sign"], proposals["most_levels"] = self._factors.sign(parent), most_levels
@@ -107,12 +114,15 @@ class Grower:
     def _shortlist(self, rough: Array) -> Array:
         """The roughly best, and a few along axes in use, whose gain the rough scan understates."""
         rest = rough[_SHORTLIST:]
-        is_used = np.zeros(len(self._factors.axes), bool)
-        is_used[[factor.axis for term in self.regression.terms for factor in term]] = True
-        revisits = np.flatnonzero(is_used[rest["axis"]])
+        revisits = np.flatnonzero(self._used_axes()[rest["axis"]])
         plain = revisits[rest["parent"][revisits] == 0]
         drawn = [self._rng.permutation(each)[:_REVISITS] for each in (plain, revisits[:16])]
         return np.concatenate([rough[:_SHORTLIST], rest[np.union1d(*drawn)]])
+
+    def _used_axes(self) -> Array:
+        is_used = np.zeros(len(self._factors.axes), bool)
+        is_used[[factor.axis for term in self.regression.terms for factor in term]] = True
+        return is_used
 
     def _checked(self, found: Array, parents: tuple[Term, ...], weights: Array) -> Proposal | None:
         """The proposal as a term, unless it is held already, too large, or rests on few rows."""
