@@ -2,6 +2,7 @@
 
 import json
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -167,3 +168,18 @@ def test_each_loss_has_its_measure_and_a_baseline_with_the_exposure(loss, baseli
         measure(new.y, other.predict(new.X), **keywords)
     )
     assert scores[baseline][loss] == pytest.approx(0, abs=1e-3)
+
+
+def test_a_duration_is_predicted_in_days(cli):
+    lines = [f"{k},{k}:30:00" for k in range(1, 21)]
+    Path("t.csv").write_text("\n".join(["km,time", *lines]))
+    result, model = fit(cli)
+    assert (result["task"], "in days" in str(result["notes"])) == ("regression", True)
+    assert model.predict(pd.DataFrame({"km": [12]})) == pytest.approx(12.5 / 24, rel=0.05)
+
+
+def test_percent_signs_in_the_test_file_alone_are_refused(cli, panel):
+    panel = panel.assign(a=np.arange(240) % 50 + 10)
+    panel.to_csv("t.csv", index=False)
+    panel.assign(a=panel.a.astype(str) + "%").to_csv("new.csv", index=False)
+    assert "remove the percent signs" in cli("fit", "t.csv", "--test", "new.csv")[2]

@@ -1,6 +1,7 @@
 """Writing harms no file, and a write that fails loses no result."""
 
 import errno
+import gzip
 import json
 import os
 import subprocess
@@ -96,7 +97,7 @@ def test_a_failed_write_prints_even_a_large_circuit(cli, monkeypatch):
     circuit = cli("synth", "xor.csv")[1].split("\n\n")[0]
     monkeypatch.setattr(synth, "_MOST_PRINTED_GATES", 0)
     error = "semgp: error: c.blif: No space left on device\n"
-    assert cli("synth", "xor.csv", "-o", "c.blif") == (2, f"{circuit}\n", error)
+    assert cli("synth", "xor.csv", "--outputs", "y", "-o", "c.blif") == (2, f"{circuit}\n", error)
     assert json.loads(cli("synth", "xor.csv", "-o", "c.blif", "--json")[1])["circuit"] == circuit
 
 
@@ -105,3 +106,11 @@ def test_a_missing_folder_is_reported_under_the_users_name(tmp_path):
     with pytest.raises(FileNotFoundError) as caught:
         write_atomically(path, "")
     assert caught.value.filename == str(path)
+
+
+def test_a_gzipped_circuit_is_shown_and_a_pla_keeps_its_outputs(cli):
+    Path("t.pla").write_text(".i 2\n.o 1\n11 1\n.e\n")
+    assert "leave out --outputs" in cli("synth", "t.pla", "--outputs", "1")[2]
+    cli("synth", "t.pla", "-o", "c.json")
+    Path("c.json.gz").write_bytes(gzip.compress(Path("c.json").read_bytes()))
+    assert cli("show", "c.json.gz") == cli("show", "c.json")

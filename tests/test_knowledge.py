@@ -193,3 +193,9 @@ def test_a_conversion_of_units_is_accepted(columns):
     assert FormulaRegressor("k*(a + b/100)", **units).fit(X, X.a + X.b / 100).score(X, X.a) > 0.9
     with pytest.raises(InputError, match="do not agree"):
         FormulaRegressor("k*(a + b)", **units).fit(X, X.a)
+
+
+def test_a_template_that_outgrows_the_kernels_is_still_filled_in():
+    x = np.linspace(1, 2, 60)
+    search = SemanticRegressor(template="f(g(h(x)))", effort=0.1, random_state=0)
+    assert search.fit(pd.DataFrame({"x": x}), x**2).score(pd.DataFrame({"x": x}), x**2) > 0.99

@@ -31,7 +31,7 @@ def disguised(values):
 
 def starts(table):
     specification = Specification.of(table)
-    found = Constructors(table, specification).structured(bool, np.random.default_rng(0))
+    found = Constructors(table, specification).structured(bool)
     assert not any(len(specification.wrong_rows(netlist)) for netlist in found)
     return found
 
@@ -138,8 +138,8 @@ def test_odd_tables_give_only_exact_circuits(inputs):
 def test_the_starts_repeat_and_a_stopped_search_is_not_remembered():
     table = disguised(on_words((3, 3, 3), lambda a, b, c: (5 * a + 3 * b + 7 * c) // 14, range(3)))
     ways = Constructors(table, Specification.of(table))
-    assert ways.structured(lambda: True, np.random.default_rng(1)) == []
-    found = ways.structured(bool, np.random.default_rng(1))
+    assert ways.structured(lambda: True) == []
+    found = ways.structured(bool)
     assert found
     assert [each.gates.tolist() for each in found] == [
         each.gates.tolist() for each in starts(table)

@@ -256,3 +256,9 @@ def test_it_runs_on_a_generic_processor_with_nowhere_to_cache(tmp_path):
     said = subprocess.check_output([sys.executable, "-c", script], **options)
     assert said.count(b"until NUMBA_CACHE_DIR names a folder") == 1
     assert not list(tmp_path.rglob("*.nbi"))
+
+
+def test_a_run_is_not_resumed_with_other_test_rows(data):
+    search = GSGPRegressor(generations=2, warm_start=True, random_state=0).fit(*data)
+    with pytest.raises(InputError, match="other eval_set"):
+        search.fit(*data, eval_set=data)

@@ -191,7 +191,7 @@ def test_every_archived_formula_has_its_listed_loss_and_no_pole(seed):
         ("a*b*a/c/b", "a^2/c"),
         ("2*a + c + 2*b", "c + 2*(a + b)"),
         ("sin(-2*a)*3", "-3*sin(2*a)"),
-        ("sqrt(c^2)", "sqrt(c^2)"),
+        ("sqrt(c^2)", "abs(c)"),
         ("(1/b)*a", "a/b"),
         ("3/sqrt(b/a)", "3*sqrt(a/b)"),
         ("3*sqrt(a)/sqrt(b)", "3*sqrt(a/b)"),
@@ -241,3 +241,11 @@ def test_printed_text_parses_back_to_the_same_values(expression):
     names = ["lambda", "a `b`", "pi"]
     (text,) = to_text(Graph.of(expression), names)
     np.testing.assert_allclose(values(parse(text, names)), values(expression), 1e-12, 1e-12)
+
+
+@pytest.mark.parametrize("text", ["1 - exp(-a)", "2*(a - 3)", "(3 - b) - 2*a", "-(a - b*c)"])
+def test_tidying_keeps_the_signs_that_a_users_function_spells_out(text):
+    expression = parse(text, list("abc"))
+    nodes, (spare, out) = to_postfix(expression), np.zeros((2, 200), NODE)
+    length, _ = _tidy(nodes, spare, out, PROBLEM.leaf_sizes)
+    assert outputs_of(out[:length], PROBLEM)[: len(X)] == pytest.approx(values(expression))

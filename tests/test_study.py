@@ -198,3 +198,13 @@ def test_a_study_is_known_again_after_a_default_changed_or_a_parameter_came(data
     monkeypatch.setitem(revisions._EARLIER_DEFAULTS, ("gsgp", 1), {"max_depth": 3})
     assert differences(held, study()) == differences(held, study(max_depth=3)) == []
     assert differences(held, study(max_depth=4)) == ["methods"]
+
+
+@pytest.mark.parametrize("entry", ['data = "t.csv"', 'data = {t = "t.csv"}'])
+def test_a_study_file_names_its_data_in_any_way_and_passes_on_notes(entry, frame, tmp_path):
+    frame.to_csv(tmp_path / "t.csv")
+    text = f'{entry}\nmethods = ["steered"]\nsettings = {{output_range = [0, 99]}}'
+    (tmp_path / "s.toml").write_text(text)
+    with pytest.warns(UserWarning, match="first column was set aside"):
+        study = Study.read(tmp_path / "s.toml")
+    assert (list(study.data), list(study.methods)) == (["t"], ["steered"])

@@ -15,7 +15,7 @@ from semgp.data.labels import MAX_CLASSES
 from semgp.data.training import notes_on_missing_targets, numeric_target
 from semgp.errors import InputError, check_known
 from semgp.model.columns import Column, to_matrix
-from semgp.model.encoding import check_unit
+from semgp.model.encoding import check_percent, check_unit
 from semgp.report.metrics import event_of
 from semgp.report.sample import Sample
 from semgp.tables.dataset import inputs_and_target, last_column
@@ -105,8 +105,10 @@ def load_test_rows(path: Path, data: Dataset, roles: Roles, reading: Reading) ->
         rows = Roles(weights=roles.weights).sample(
             sheet, X_new[has_target], y_new[has_target], notes
         )
-        for column in columns:
-            check_unit(data.described(column), sheet.units.get(column.name, ""))
+        for column in map(data.described, columns):
+            check_unit(column, unit := sheet.units.get(column.name, ""))
+            if column.kind == "number":
+                check_percent(column, rows.X[column.name], unit == "%")
         # Cells that cannot be scored are refused now, and not after the search.
         to_matrix(rows.X, columns, range(len(columns)), by_name=True)
         if has_classes:

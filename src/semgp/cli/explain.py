@@ -19,8 +19,8 @@ def explain(
     Writes a CSV with a column for each term. A row sums to the formula's value before its link.
     """
     options.check_output(output, model, data, holds_table=True)
-    from semgp.cli.predicting import applied, explanations
+    from semgp.cli.predicting import explanations, results_csv
 
     options.deliver(
-        applied(explanations, options.load_model(model, size), data, reading, keep), output
+        results_csv(explanations, options.load_model(model, size), data, reading, keep), output
     )

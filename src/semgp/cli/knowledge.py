@@ -7,11 +7,9 @@ import typer
 
 from semgp.errors import InputError
 
-_PANEL = "What you already know"
-
 
 def _option(metavar: str, text: str, *names: str) -> Any:
-    return typer.Option(*names, metavar=metavar, help=text, rich_help_panel=_PANEL)
+    return typer.Option(*names, metavar=metavar, help=text)
 
 
 Formula = Annotated[

@@ -2,6 +2,7 @@
 
 import ast
 import functools
+import gzip
 import inspect
 import sys
 from collections.abc import Callable
@@ -131,11 +132,17 @@ def deliver(content: str | bytes, output: Path | None) -> None:
 def holds_circuit(path: Path) -> bool:
     if not path.is_file():  # A pipe can be read only once.
         return False
-    with path.open("rb") as file:
-        ending = Path(path.name.lower().removesuffix(".gz")).suffix
-        return ending in (".aig", ".aag", ".blif", ".pla", ".v") or b'"semgp-circuit"' in file.read(
-            40
-        )
+    ending = Path(path.name.lower().removesuffix(".gz")).suffix
+    if ending in (
+        ".aig",
+        ".aag",
+        ".blif",
+        ".pla",
+        ".v",
+    ):
+        return True
+    with (gzip.open if path.suffix.lower() == ".gz" else open)(path, "rb") as file:
+        return b'"semgp-circuit"' in file.read(40)
 
 
 def load_model(path: Path, size: int | None) -> Model:

@@ -30,7 +30,7 @@ def predict(
     Writes a CSV with a column `prediction`, and a row for each row of the table.
     """
     options.check_output(output, model, data, holds_table=True)
-    from semgp.cli.predicting import applied, predictions
+    from semgp.cli.predicting import predictions, results_csv
 
     work = functools.partial(predictions, level=interval)
-    options.deliver(applied(work, options.load_model(model, size), data, reading, keep), output)
+    options.deliver(results_csv(work, options.load_model(model, size), data, reading, keep), output)

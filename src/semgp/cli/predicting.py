@@ -12,7 +12,7 @@ import pandas as pd
 from semgp.cli.options import names_in, tell
 from semgp.errors import InputError, listed
 from semgp.model.columns import UNSEEN, Column, check_present
-from semgp.model.encoding import check_unit, labels_in
+from semgp.model.encoding import check_percent, check_unit, labels_in
 from semgp.model.links import invert
 from semgp.model.model import Model
 from semgp.tables.options import Reading
@@ -25,7 +25,7 @@ from semgp.tables.write import to_csv
 def predictions(model: Model, X: Any, level: float | None = None) -> pd.DataFrame:
     """The prediction, and the chance of each class or the ends of an interval."""
     if level is not None:
-        with warnings.catch_warnings(action="ignore"):  # `predict` says it all.
+        with warnings.catch_warnings(action="ignore"):  # The call below gives the same ones.
             low, high = model.predict_interval(X, level)
         return predictions(model, X).assign(low=low, high=high)
     if not model.classes:
@@ -44,7 +44,7 @@ def explanations(model: Model, X: Any) -> pd.DataFrame:
     return table.set_axis([f"{label}: {term}" for label, term in table.columns], axis=1)
 
 
-def applied(
+def results_csv(
     work: Callable[[Model, Any], pd.DataFrame],
     model: Model,
     path: Path,
@@ -79,25 +79,10 @@ def _inputs(model: Model, sheet: Sheet) -> pd.DataFrame:
         _point_out_unseen(column, labels[column.name])
     values = sheet.typed([column.name for column in used if column.kind != "category"])
     for column in used:
-        check_unit(column, unit := sheet.units.get(column.name, ""))
-        if column.kind == "number" and (unit == "%") != (column.unit == "%"):
-            _check_percent(column, values[column.name], unit == "%")
+        check_unit(column, sheet.units.get(column.name, ""))
+    for column in (x for x in used if x.kind == "number"):
+        check_percent(column, values[column.name], sheet.units.get(column.name) == "%")
     return pd.concat([values, labels], axis=1)
-
-
-def _check_percent(column: Column, values: pd.Series, has_signs: bool) -> None:
-    """Refuse 14% where training had 14, and the reverse. Beside 0.14 it is right."""
-    if values.dtype.kind not in "if":
-        return
-    typical, middle = values.median(), (column.low + column.high) / 2
-    whole, share = (100 * typical, typical) if has_signs else (typical, typical / 100)
-    was_whole = abs(whole - middle) < abs(share - middle)
-    if was_whole == has_signs and (column.high > 1 if has_signs else typical > max(column.high, 1)):
-        mend = "remove" if has_signs else "add"
-        raise InputError(
-            f"column {column.name!r} ran from {column.low:g} to {column.high:g} in training, and "
-            f"14% means 0.14; {mend} the percent signs"
-        )
 
 
 def _in_case_of(needed: set[str], sheet: Sheet) -> Sheet:

@@ -27,7 +27,8 @@ def estimator_for(data: Dataset, method: str, settings: Mapping[str, Any]) -> Fo
     known = make_estimator(method, data.task, {}).get_params()
     for name in (x for x in _FOR_REGRESSION if settings.get(x) is not None and x not in known):
         need = "the default method" if data.task == "regression" else "a numeric target"
-        raise InputError(f"--{name.replace('_', '-')} needs {need}")
+        option = name if name == "output_range" else f"--{name.replace('_', '-')}"
+        raise InputError(f"{option} needs {need}")
     if data.rows.times is not None and "cv" in known:
         if "cv" in settings:
             raise InputError("--order-by sets cv itself; leave out --set cv")

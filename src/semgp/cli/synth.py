@@ -61,6 +61,7 @@ def synth(
     from semgp.logic.circuit import read_table_or_circuit
     from semgp.logic.costs import cost_named
     from semgp.logic.formats.circuits import kind_of
+    from semgp.logic.formats.kinds import kind_in
     from semgp.logic.synthesis.search import under_cost
 
     if output:
@@ -73,14 +74,14 @@ def synth(
     settings = {"max_time": seconds, "random_state": seed} | options.parse_assignments(assignments)
     own: dict[str, dict[str, Any]] = {
         "default": {"n_jobs": jobs, "verbose": sys.stderr.isatty()},
-        "tdf": {"verbose": trace},
+        "tdf": {"verbose": trace and not as_json},
     }
     settings = own.get(method, {}) | limits | settings
     search = _method(method, settings)
     columns = outputs and (int(outputs) if outputs.isdecimal() else outputs.split(","))
     read = read_table_or_circuit if method == "default" else TruthTable.read
     given = read(file, columns or None, **vars(reading))
-    if columns and not isinstance(given, TruthTable):
+    if columns and not (isinstance(given, TruthTable) and kind_in(file, b"") == "table"):
         raise InputError(f"{file} says which its outputs are; leave out --outputs")
     if not columns and file.suffix.lower() == ".csv":
         names = ", ".join(given.output_names)

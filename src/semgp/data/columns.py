@@ -18,6 +18,9 @@ from semgp.tables.spelling import notes_on_case, tidy_name, usual_spellings
 MAX_ROWS, MAX_COLUMNS = 50_000_000, 20_000
 MAX_MAGNITUDE = 1e150  # Squares must not overflow.
 
+# So many distinct texts, on over such a share of the rows, leave too few rows for each level.
+_NO_CATEGORY = (10, 0.9), (31, 0.5)
+
 
 class Table(NamedTuple):
     matrix: Array
@@ -89,7 +92,7 @@ def _from_frame(frame: pd.DataFrame, columns: list[Column]) -> Table:
 def _levels(series: pd.Series, name: str, notes: list[str]) -> tuple[str | None, ...]:
     """None at all for a column of names or remarks."""
     distinct = series.nunique(dropna=False)
-    if distinct >= 10 and distinct > (0.5 if distinct > 30 else 0.9) * series.count():
+    if any(distinct >= n and distinct > share * series.count() for n, share in _NO_CATEGORY):
         notes.append(f"Column {name!r} was set aside: nearly all its texts differ.")
         return ()
     counts = encoding.label_counts(series)

@@ -1,6 +1,7 @@
 """The user's groups and cross-validation splits, for a table's distinct rows."""
 
 from dataclasses import replace
+from numbers import Integral
 from typing import Any
 
 import numpy as np
@@ -25,11 +26,11 @@ def with_validation(data: Training, X: Any, y: Any, groups: Any, cv: Any) -> Tra
             raise InputError("all the rows are in one group, which leaves none to validate on")
     if cv is None:
         return data
-    if isinstance(cv, int):
-        cv = KFold(cv, shuffle=True, random_state=0) if groups is None else GroupKFold(cv)
     splits = np.zeros((_MOST_SPLITS, 2, count), bool)
     splits[:, 0] = True
     try:
+        if isinstance(cv, Integral):
+            cv = KFold(cv, shuffle=True, random_state=0) if groups is None else GroupKFold(cv)
         for k, (seen, unseen) in enumerate(check_cv(cv).split(X, y, groups)):
             rows = np.zeros(count, bool)
             rows[seen] = True

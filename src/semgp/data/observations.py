@@ -9,6 +9,8 @@ from semgp.data.training import Training
 
 _MOST_OUTCOMES = 10  # With more, two rows hardly agree in everything by chance.
 _MOST_CODES = 4  # A numeric column with so few values may stand for categories.
+_OUTCOMES_A_SETTING = 1.3  # A few slips in copied rows would not give so many.
+_SETTINGS_COVERED = 0.5  # Of all that are possible. New rows must then often repeat old ones.
 _SAMPLE_ROWS = 4096
 
 
@@ -37,7 +39,8 @@ def _may_repeat_by_chance(data: Training) -> bool:
     if not len(data.classes) and len(np.unique(data.target[:_SAMPLE_ROWS])) > _MOST_OUTCOMES:
         return False
     settings = len(np.unique(data.rows.groups))
-    return len(data.target) >= 1.3 * settings or _possible_settings(data) <= 2 * settings
+    has_other_outcomes = len(data.target) >= _OUTCOMES_A_SETTING * settings
+    return has_other_outcomes or settings >= _SETTINGS_COVERED * _possible_settings(data)
 
 
 def _possible_settings(data: Training) -> float:

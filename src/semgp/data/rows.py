@@ -20,7 +20,7 @@ class Rows(NamedTuple):
     """One row of the table for each distinct row."""
     weights: Array
     groups: Array
-    """The same for rows with the same inputs, which must never be split across folds."""
+    """A hash of each row's inputs."""
 
 
 def canonical_rows(matrix: Array, target: Array, weights: Array) -> Rows:

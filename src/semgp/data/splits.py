@@ -23,8 +23,8 @@ def split_rows(
     rows with equal inputs should share one. Each side gets at least one group, and the test side
     as nearly `test_share` of the rows as whole groups allow.
 
-    `gaps[row, column]` marks empty cells. A model accepts a gap only in a column where training
-    had one, so a row with such a gap is moved there.
+    `gaps[row, column]` marks empty cells. A free formula accepts a gap only in a column where
+    training had one, so a row with such a gap is moved there.
     """
     _, members, sizes = np.unique(groups, return_inverse=True, return_counts=True)
     if len(sizes) < 2:

@@ -43,7 +43,7 @@ def mean_of_searches(
     corrections *= np.sqrt(len(visits) / max(int(np.count_nonzero(visits)), 1))
     mean = apply(Op.MUL, 1 / len(members), chain(Op.ADD, [x.expression for x in members]))
     size = sum(member.size + 1 for member in members) + 1
-    return _scored(mean, members[0].link, size, corrections, evidence)
+    return scored_member(mean, members[0].link, size, corrections, evidence)
 
 
 def blend(free: Member, terms: Member, evidence: Evidence) -> Member:
@@ -61,15 +61,16 @@ def blend(free: Member, terms: Member, evidence: Evidence) -> Member:
         parts = apply(Op.MUL, round(1 - share, 2), written), apply(Op.MUL, share, free.expression)
         changes = (1 - share) * corrections + share * free.corrections[:rows]
         size = free.size + terms.size + 5 + (terms.link != free.link)
-        return _scored(apply(Op.ADD, *parts), free.link, size, changes, on)
+        return scored_member(apply(Op.ADD, *parts), free.link, size, changes, on)
 
     share = min(_FREE_SHARES, key=lambda share: mixed(share, head).validation_loss)
     return mixed(share, evidence) if share else terms
 
 
-def _scored(
+def scored_member(
     expression: Expr, link: str, size: int, corrections: Array, evidence: Evidence
 ) -> Member:
+    """For a formula with no description length: a sum of terms or an average."""
     outputs = outputs_of(to_formula(expression), evidence.problem)
     return Member(
         expression,

@@ -1,6 +1,7 @@
 """What all the estimators share. They are dataclasses, so that each setting is declared once."""
 
 import contextlib
+import hashlib
 import math
 import numbers
 import warnings
@@ -69,7 +70,7 @@ class FormulaEstimator(BaseEstimator):  # type: ignore[misc]
             data = replace(data, has_sigma=sigma is not None)
             data = with_validation(data, X, y, groups, getattr(self, "cv", None))
             test = None if eval_set is None else _test_rows(data, eval_set)
-            run = self._resuming(run, data)
+            run = self._resuming(run, data, test)
             if is_classifier(self):
                 found = self._search_classes(data, test, run)
             else:
@@ -131,13 +132,14 @@ class FormulaEstimator(BaseEstimator):  # type: ignore[misc]
         ):
             yield Run(parameters.seed_from(self.random_state), budget, team, show)
 
-    def _resuming(self, run: Run, data: Training) -> Run:
+    def _resuming(self, run: Run, data: Training, test: TestRows) -> Run:
         if not (self.warm_start or self.checkpoint):
             return run
         settings = self._settings_without(*_NEUTRAL, *_LENGTH)
         if not isinstance(self.random_state, numbers.Integral):
             del settings["random_state"]
         identity = {"method": type(self).__name__, "data": data.digest(), **settings}
+        identity["eval_set"] = test and hashlib.sha256(np.column_stack(test).tobytes()).hexdigest()
         path = Path(self.checkpoint) if self.checkpoint else None
         earlier = getattr(self, "_saved", None) if self.warm_start else None
         self._saved = saved = resumed(identity, run.seed, path, earlier)
@@ -201,7 +203,9 @@ def _plain(value: Any) -> Any:
     """A parameter or label as JSON can hold it."""
     if isinstance(value, Mapping):
         return {str(key): _plain(item) for key, item in value.items()}
-    if isinstance(value, list | tuple | set | np.ndarray):
+    if isinstance(value, set):  # Its order differs from one process to the next.
+        return sorted(map(_plain, value), key=str)
+    if isinstance(value, list | tuple | np.ndarray):
         return [_plain(item) for item in value]
     value = value.item() if isinstance(value, np.generic) else value
     is_finite = isinstance(value, float) and math.isfinite(value)

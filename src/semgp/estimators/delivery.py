@@ -56,7 +56,7 @@ def formula_of(member: Member, request: Request) -> Formula:
     scale, scoring = request.loss_scale, Scoring(LossKind(problem.loss))
     scores = scoring.scores(train=scale * member.loss, validation=scale * member.validation_loss)
     scores |= {LENGTH: member.length} if math.isfinite(member.length) else {}
-    is_law = member.may_be_a_law or member.origin == "given"
+    is_law = member.is_free_formula or member.origin == "given"
     return Formula(
         written.graph,
         {**scores, **uncertainty.scores},

@@ -5,12 +5,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from semgp.compiled.memory import Array
-from semgp.estimators.averaging import blend, mean_of_searches
+from semgp.estimators.averaging import blend, mean_of_searches, scored_member
 from semgp.estimators.free import FreeFound, find_free, smooth_pieces, timed_work
 from semgp.estimators.run import Run
 from semgp.expr.graph import Expr, tree_size
-from semgp.fitting.convert import to_formula
-from semgp.fitting.measure import outputs_of
 from semgp.search.history import Generation
 from semgp.search.steered.search import SteeredSettings
 from semgp.search.terms.search import Sums, TermsFound, TermsSearch, TermsSettings
@@ -125,7 +123,6 @@ class Forms:
 
 
 def _member(sums: Sums, link: str, evidence: Evidence) -> Member:
-    (expression,), (corrections,), problem = sums.expressions, sums.corrections, evidence.problem
-    outputs, size = outputs_of(to_formula(expression), problem), problem.leaf_sizes.tolist()
-    losses, first = evidence.losses(outputs, corrections, link), outputs[: len(corrections)].copy()
-    return Member(expression, link, tree_size(expression, size), *losses, corrections, first)
+    (expression,), (corrections,) = sums.expressions, sums.corrections
+    size = tree_size(expression, evidence.problem.leaf_sizes.tolist())
+    return scored_member(expression, link, size, corrections, evidence)

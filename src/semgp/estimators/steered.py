@@ -141,7 +141,7 @@ class _SteeredMethod(FormulaEstimator):
             free=free,
             given=[
                 starting_formulas(x, data, problem, operators, free.max_size, functions)
-                for x in texts or ()
+                for x in (sorted(texts) if isinstance(texts, set) else texts or ())
             ],
             features=data.features,
             max_terms=int(self.max_terms) - 1,

@@ -42,6 +42,7 @@ _FINALISTS, _FORMS_A_GROUP = 8, 3
 _CONVINCING = 2.0  # Standard errors.
 _START_EFFORT = 0.1
 _NUDGE = 1 + 1e-7  # A factor of exactly 1 would not be fitted.
+_MOST_LABEL_FACTORS = 4  # Such as a dose. Each costs a fit, and few tables have more.
 
 
 class _Candidate(NamedTuple):
@@ -89,14 +90,16 @@ def find_per_group(
         if k < _FINALISTS or x.candidate.needs_starts or any(x is each for each in known)
     ]
     judged = [
-        judge.judged(*_upright(x, settings), thorough=x is rough[0], shares=True)
+        judge.judged(*_with_signs_rewritten(x, settings), thorough=x is rough[0], shares=True)
         for x in [*finalists, *shown]
     ]
     if not (judged := [x for x in judged if x.length < math.inf]):
         return found
     leader = min(judged, key=lambda x: x.length)
-    judged += [judge.judged(_times(leader, k, evidence.problem), None, shares=True) for k in labels]
-    judged += [judge.judged(x, None, shares=True) for x in _with_round_powers(leader, settings)]
+    variants = [_times(leader, k, evidence.problem) for k in labels]
+    variants += _with_round_powers(leader, settings)
+    rivals = (judge.judged(x, None, shares=True) for x in variants)
+    judged += [x for x in rivals if x.size <= settings.max_size]
     best = judge.chosen([x for x in judged if x.length < math.inf])
     by_size = {x.size: x for x in sorted(judged, key=lambda x: -x.length)}
     chosen, *others = map(judge.member, [best, *(x for x in by_size.values() if x is not best)])
@@ -112,12 +115,14 @@ def _within_groups(evidence: Evidence, groups: Array) -> tuple[Evidence, list[in
     inputs = aligned_zeros(*problem.inputs.shape)
     inputs[:] = problem.inputs
     is_label = (inputs[:, : problem.rows] == inputs[:, firsts[groups]]).all(axis=1)
-    factors = np.flatnonzero(is_label & (inputs.min(axis=1) > 0))[:_FINALISTS].tolist()
+    factors = np.flatnonzero(is_label & (inputs.min(axis=1) > 0))[:_MOST_LABEL_FACTORS].tolist()
     inputs[is_label] = 0
     return evidence._replace(problem=problem._replace(inputs=inputs)), factors
 
 
-def _upright(judged: _Judged, settings: SteeredSettings) -> tuple[_Candidate, Mixed | None]:
+def _with_signs_rewritten(
+    judged: _Judged, settings: SteeredSettings
+) -> tuple[_Candidate, Mixed | None]:
     """The candidate and its start. If a constant has changed sign, it is written anew."""
     form, typical = judged.candidate.form, judged.fit.typical
     if any(form.names) or not (np.sign(typical) == -np.sign(form.values)).any():

@@ -28,10 +28,7 @@ def blocks(model: ModelRecord, write_text: Callable[[str], str]) -> Iterator[str
         yield environment("aligned", [_assignment(x, write_text) for x in shared])
     if not groups:
         return
-    rows = [
-        (write_text(level) if level else r"\textit{empty}", own)
-        for level, own in group_rows(model).items()
-    ]
+    rows = [(write_text(level), own) for level, own in group_rows(model).items()]
     rows.append((r"\textit{any other}", usual := [typical[k] for k in groups.varying]))
     for places in itertools.batched(range(len(usual)), _COLUMNS_A_TABLE, strict=False):
         header = [_heading(usual[k], write_text) for k in places]

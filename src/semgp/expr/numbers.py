@@ -45,6 +45,12 @@ def to_digits(value: float, digits: int) -> float:
     return float(f"{value:.{digits}g}")
 
 
+def shortest_within(value: float, leeway: float, fewest_digits: int) -> float:
+    """Rounded as far as the leeway allows."""
+    shorter = (to_digits(value, digits) for digits in range(fewest_digits, 17))
+    return next((x for x in shorter if abs(x - value) <= leeway), value)
+
+
 def spell(value: float) -> str:
     """As a person would write it, and never rounded."""
     exact = exact_numbers().get(abs(value))

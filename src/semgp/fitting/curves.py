@@ -12,6 +12,7 @@ from semgp.compiled.memory import Array, padded
 from semgp.expr.graph import Expr, to_postfix
 from semgp.expr.operators import Op
 from semgp.fitting.convert import to_expression
+from semgp.fitting.formula import MAX_NODES
 from semgp.fitting.least_squares import (
     RIDGE,
     FitBuffers,
@@ -100,6 +101,8 @@ class Curve(NamedTuple):
     ) -> tuple[Array, Array]:
         """The values and the loss reached from each row of `starts`, whose last `held` stay put."""
         values, losses = np.array(starts, np.float64, order="C"), np.empty(len(starts))
+        if len(self.nodes) > MAX_NODES:  # The kernels have no room for it.
+            return values, np.full(len(starts), math.inf)
         buffers, moving = self._buffers(problem), len(self.free) - held
         _fit_each(problem, box, buffers, self.nodes.copy(), moving, stopping, values, losses)
         return values, losses

@@ -25,7 +25,6 @@ _SAMPLE_ROWS = 4096
 
 
 class Solution(NamedTuple):
-    values: Array
     loss: float
     inverse: Array
     """Of the Gram matrix, or its pseudo-inverse."""
@@ -89,7 +88,7 @@ class Residuals:
             inverse = factor.T @ factor
         undetermined = (np.abs(right[rank:]) > _INVOLVED).any(axis=0)
         leverages = np.square(left[:, :rank]).sum(axis=1)
-        return Solution(values, self.loss(values), inverse, undetermined, int(rank), leverages)
+        return Solution(self.loss(values), inverse, undetermined, int(rank), leverages)
 
     def is_as_good(self, values: Array, best: Array) -> bool:
         return self.loss(values) <= self._bar(best)

@@ -57,7 +57,11 @@ def _rewrite(nodes: Array, place: int, leads: Array, operators: int) -> bool:
         value = bounds_of(node.op, (a.shift, a.shift), (b.shift, b.shift))[0]
         write_constant(nodes, place, node.scale * value + node.shift)
         return False
-    if a.op == Op.CONSTANT and node.op != Op.DIV and node.op != Op.POW:
+    if node.op == Op.SUB:  # As a user's function may have it. The search holds signs as scales.
+        transform(b, -1.0, 0.0)
+        node.op, leads[node.right] = Op.ADD.value, -leads[node.right]
+    is_threshold = node.op == Op.MIN or node.op == Op.MAX
+    if a.op == Op.CONSTANT and (node.op == Op.ADD or node.op == Op.MUL or is_threshold):
         node.left, node.right, b = node.right, node.left, a
     if node.op == Op.ADD:
         return _sum(nodes, place)
@@ -65,7 +69,7 @@ def _rewrite(nodes: Array, place: int, leads: Array, operators: int) -> bool:
         return _product(nodes, place, leads, operators)
     if node.op == Op.POW and b.op == Op.CONSTANT:
         return _power(nodes, place, leads, operators)
-    if b.op == Op.CONSTANT:
+    if is_threshold and b.op == Op.CONSTANT:
         return _threshold(nodes, place, operators)
     return _function(nodes, place, leads, operators)
 

@@ -52,6 +52,21 @@ def check_unit(column: Column, unit: str) -> None:
         raise InputError(f"column {column.name!r} is in {unit}, but the model needs {column.unit}")
 
 
+def check_percent(column: Column, values: pd.Series, has_signs: bool) -> None:
+    """Refuse 14% where training had 14, and the reverse. Beside 0.14 it is right."""
+    if values.dtype.kind not in "if" or has_signs == (column.unit == "%"):
+        return
+    typical, middle = values.median(), (column.low + column.high) / 2
+    whole, share = (100 * typical, typical) if has_signs else (typical, typical / 100)
+    was_whole = abs(whole - middle) < abs(share - middle)
+    if was_whole == has_signs and (column.high > 1 if has_signs else typical > max(column.high, 1)):
+        mend = "remove" if has_signs else "add"
+        raise InputError(
+            f"column {column.name!r} ran from {column.low:g} to {column.high:g} in training, and "
+            f"14% means 0.14; {mend} the percent signs"
+        )
+
+
 def label_of(value: Any) -> str:
     """1 and 1.0 are one category: a gap in a column of whole numbers makes floats of them."""
     return str(value).removesuffix(".0") if isinstance(value, float | np.floating) else str(value)

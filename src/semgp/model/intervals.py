@@ -17,9 +17,13 @@ _MOST_CURVES = 100
 _TAIL_FREEDOM = 4  # Beyond the errors that were seen, the tails are taken to be as heavy as this t.
 
 
-def check_interval(model: ModelRecord, level: Any) -> None:
+def check_level(level: Any) -> None:
     if not (isinstance(level, Real) and 0 < float(level) < 1):
         raise InputError(f"the level must lie between 0 and 1, as 0.95 does, and not be {level!r}")
+
+
+def check_interval(model: ModelRecord, level: Any) -> None:
+    check_level(level)
     if model.classes:
         raise InputError("classes have no interval; use their probabilities")
     if model.noise is None:

@@ -53,12 +53,12 @@ def group_rows(model: ModelRecord) -> dict[str, list[Parameter]]:
             Parameter(f"{typical[k].name}[{level}]", float(values[at]), errors[k], typical[k].unit)
             for k, at in zip(groups.varying, places, strict=True)
         ]
-    return dict(sorted(rows.items(), key=lambda row: _in_natural_order(row[0])))
+    return dict(sorted(rows.items(), key=lambda row: natural_key(row[0])))
 
 
-def _in_natural_order(label: str) -> list[str]:
-    """With 2 before 10."""
-    return [part.zfill(20) if part.isdigit() else part for part in re.split(r"(\d+)", label)]
+def natural_key(label: str | None) -> list[str]:
+    """Sorts 2 before 10, also inside a label."""
+    return [part.zfill(20) if part.isdigit() else part for part in re.split(r"(\d+)", label or "")]
 
 
 def has_named_form(model: ModelRecord) -> bool:

@@ -3,7 +3,6 @@
 import math
 import textwrap
 from collections.abc import Sequence
-from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -12,6 +11,7 @@ from matplotlib.ticker import LogLocator, NullFormatter
 
 from semgp.errors import InputError
 from semgp.model.columns import Column
+from semgp.model.intervals import check_level
 from semgp.plots.axes import axes_for, labelled, model_of, positions, quantity, shortened
 from semgp.plots.slices import Slice, Slices
 
@@ -39,8 +39,7 @@ def curve(
     model = model_of(model)
     if model.classes:
         raise InputError("this plot is for regression; use plot_effect for classes")
-    if not (isinstance(level, Real) and 0 < level < 1):
-        raise InputError(f"the level must lie between 0 and 1, as 0.95 does, and not be {level!r}")
+    check_level(level)
     view = Slices(model, X, y, column, sigma)
     slices = [view.of(group, level) for group in view.groups]
     across, notes = model.columns[view.across], _adjustment_notes(view.adjustments) + view.omissions

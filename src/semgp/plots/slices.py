@@ -1,7 +1,6 @@
 """A regression model and its rows along one column, a slice for each group."""
 
 import math
-import re
 from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any, NamedTuple
@@ -18,6 +17,7 @@ from semgp.model.intervals import curve_variance, interval
 from semgp.model.links import LOG, invert
 from semgp.model.model import Model
 from semgp.model.notation import date_text
+from semgp.model.parameters import natural_key
 from semgp.plots.axes import shortened, unit_of
 
 _FEW_VALUES, _ROWS_A_VALUE = 6, 3
@@ -118,7 +118,7 @@ class Slices:
         keys = np.zeros(len(self._y)) if self.by is None else self._rows[:, self.by]
         distinct = np.unique(keys).tolist()
         if self.by is not None and (levels := self._model.columns[self.by].levels):
-            distinct.sort(key=lambda code: (code == UNSEEN, _natural_key(levels[int(code)])))
+            distinct.sort(key=lambda code: (code == UNSEEN, natural_key(levels[int(code)])))
         if len(distinct) > _MOST_GROUPS:
             self.omissions.append(f"the first {_MOST_GROUPS} of {len(distinct):,} groups")
         groups = [np.flatnonzero(keys == key) for key in distinct[:_MOST_GROUPS]]
@@ -171,11 +171,6 @@ def _error_bars(sigma: Any, count: int) -> Matrix | None:
     if (bars < 0).any():
         raise InputError("sigma must not be negative")
     return bars
-
-
-def _natural_key(label: str | None) -> list[str]:
-    """Sorts 2 before 10, also inside a label."""
-    return [x.zfill(20) if x.isdigit() else x for x in re.split(r"(\d+)", label or "")]
 
 
 def _is_few_valued(cells: Matrix) -> bool:

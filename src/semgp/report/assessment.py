@@ -78,7 +78,7 @@ def assess(estimator: FormulaEstimator, data: Sample, metrics: Metrics) -> Asses
     seen = data.take(~held_out)
     if is_classifier(estimator) and seen.y.nunique() < 2:
         raise NoAssessment("the rows that would be left are all of one class")
-    with warnings.catch_warnings(action="ignore"):  # The full fit has already said it all.
+    with warnings.catch_warnings(action="ignore"):  # The full fit gave the same ones.
         trial = clone(estimator).set_params(checkpoint=None)
         try:
             for settings in _budgets(estimator):

@@ -8,6 +8,7 @@ from semgp.report.sample import Sample
 _FAR_OFF = 10  # In median errors, which is nearly seven standard deviations of normal noise.
 _MOST_NAMED = 3  # With more, the noise has a long tail, and no row is to blame.
 _ROUNDING = 1e-9  # Of the target's spread.
+_NEED_SQUARES = "formula", "template", "per_group", "units", "target_units"
 
 
 def outlier_remarks(model: Model, rows: Sample) -> list[str]:
@@ -22,5 +23,6 @@ def outlier_remarks(model: Model, rows: Sample) -> list[str]:
     if not 0 < len(far) <= _MOST_NAMED:
         return []
     listed = "; ".join(f"{actual[k]:.6g}, where it gives {fitted[k]:.4g}" for k in far)
-    advice = "" if "formula" in model.settings else " --set loss=huber resists outliers."
+    needs_squares = any(model.settings.get(name) is not None for name in _NEED_SQUARES)
+    advice = "" if needs_squares else " --set loss=huber resists outliers."
     return [f"Far from the formula: {model.target} = {listed}.\nCheck for a typo.{advice}"]

@@ -37,7 +37,7 @@ def outlines(front: FrontRows) -> list[str]:
         now = dict.fromkeys(" & ".join(map(quoted, x.variables)) for x in terms if x.variables)
         if is_long_sum(member, terms):
             new = ", ".join(columns for columns in now if columns not in before)
-            count = sum(bool(term.variables) for term in terms)  # As `max_terms` counts them.
+            count = sum(bool(term.variables) for term in terms)  # Without the constant.
             texts.append(f"{count} term{'s' * (count != 1)}" + (f", adding {new}" if new else ""))
         else:
             texts.append("; ".join(member.formulas().values()))

@@ -14,9 +14,8 @@ from semgp.select.choice import Choice
 from semgp.select.evidence import Evidence
 from semgp.select.fronts import front_through
 from semgp.select.member import Member
-from semgp.select.prices import LAW_CONSTANTS, bends
+from semgp.select.prices import LAW_CONSTANTS, LAW_NODES, bends
 
-LAW_NODES = 40  # Few published laws have more.
 # Of the variance. No sum of terms could repay its length by explaining that, or the second share
 # if the formula has a standard form.
 _NOTHING_LEFT, _LITTLE_LEFT = 0.01, 0.02
@@ -42,7 +41,7 @@ def free_choice(free: Choice, terms: Member, evidence: Evidence, is_limited: boo
     best = free.chosen
     may_be_a_law = best.size <= LAW_NODES and len(best.constants) <= LAW_CONSTANTS
     if may_be_a_law and best.validation_loss <= _FAR_BETTER * terms.validation_loss:
-        return free
+        return Choice(best, front_through(best, free.front, lambda member: member.loss))
     if not (short := [member for member in free.front if member.is_short or is_limited]):
         return None
     best = min(short, key=lambda member: member.length)

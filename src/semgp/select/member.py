@@ -50,6 +50,6 @@ class Member(NamedTuple):
         return self.form.values if self.form else np.empty(0)
 
     @property
-    def may_be_a_law(self) -> bool:
+    def is_free_formula(self) -> bool:
         """Whether it is one free formula. Sums of terms and averages have no description length."""
         return not math.isnan(self.length)

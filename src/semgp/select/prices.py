@@ -21,7 +21,7 @@ NESTING_PRICE = 2.0
 # A standard form is picked from a short list, and so costs only this share. A regression on several
 # columns is picked term by term, and a formula that the user gave is hardly picked at all.
 STANDARD_SHARE, REGRESSOR_PRICE, GIVEN_PRICE = 0.55, 1.5, 1.0
-LAW_CONSTANTS = 5  # Few published laws have more.
+LAW_NODES, LAW_CONSTANTS = 40, 5  # Few published laws have more.
 # No effect at all is what a reader presumes first.
 EFFECT_PRICE = 1.0
 # For a constant that the rows leave open, as those of a peak on one row. It needs no digits.

@@ -12,7 +12,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from semgp.compiled.memory import Array
-from semgp.expr.numbers import Exact, exact_numbers, to_digits
+from semgp.expr.numbers import Exact, exact_numbers, shortest_within, to_digits
 from semgp.fitting.curves import Curvature, Curve
 from semgp.fitting.measure import is_admissible, outputs_of
 from semgp.fitting.problem import loss_of
@@ -78,13 +78,9 @@ def _fix_in_turn(
             break
         fix(k, target)
     for k in list(free):
-        fix(k, _shortest(float(values[k]), _LEEWAY * math.sqrt(max(covariance[k, k], 0))))
+        leeway = _LEEWAY * math.sqrt(max(covariance[k, k], 0))
+        fix(k, shortest_within(float(values[k]), leeway, _FEWEST_DIGITS))
     return values, rise
-
-
-def _shortest(value: float, leeway: float) -> float:
-    shorter = (to_digits(value, digits) for digits in range(_FEWEST_DIGITS, 17))
-    return next((x for x in shorter if abs(x - value) <= leeway), value)
 
 
 def _roundest(value: float, error: float, is_simple: bool) -> tuple[float, float]:

@@ -3,6 +3,7 @@
 import functools
 import itertools
 import tomllib
+import warnings
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,7 +14,7 @@ from sklearn.base import clone
 
 from semgp.data.splits import input_groups
 from semgp.data.training import flat_target, numeric_target, target_name
-from semgp.errors import InputError, check_distinct, check_known
+from semgp.errors import DataWarning, InputError, check_distinct, check_known
 from semgp.estimators.base import FormulaEstimator
 from semgp.estimators.methods import METHODS, make_estimator
 from semgp.files import PathLike
@@ -27,7 +28,7 @@ _PRESETS = {name: (name, dict[str, Any]()) for name in METHODS} | {
     "gsgp-standard": ("gsgp", {"replacement": "standard"})
 }
 # A list of these is one value. A list of anything else is several, each to be tried.
-_LIST_VALUED = ("operators", "initial_formulas", "similarity")
+_LIST_VALUED = ("operators", "initial_formulas", "similarity", "output_range")
 _RULES = {
     "runs": whole(1, 100_000),
     "seed": whole(0, 2**31),
@@ -96,7 +97,11 @@ class Study:
             given,
             ["data", "methods", "settings", "target", "drop", "reading", *_RULES],
         )
-        given["data"] = [Path(path).parent / name for name in given.get("data", ())]
+        files, home = given.get("data", []), Path(path).parent
+        if isinstance(files, Mapping):
+            given["data"] = {label: home / name for label, name in files.items()}
+        else:
+            given["data"] = [home / name for name in ([files] if isinstance(files, str) else files)]
         merged = {x: given.get(x, {}) | changes.get(x, {}) for x in ("settings", "reading")}
         return cls.of(**{"methods": (), **given, **changes, **merged})
 
@@ -108,7 +113,10 @@ def _by_stem(paths: Iterable[PathLike]) -> dict[str, PathLike]:
 
 
 def _read(reading: Reading, target: str | None, drop: Sequence[str], path: Path) -> Table:
-    X, y = inputs_and_target(read_sheet(path, reading), path, target, drop=drop)
+    sheet = read_sheet(path, reading)
+    X, y = inputs_and_target(sheet, path, target, drop=drop)
+    for note in sheet.notes:
+        warnings.warn(f"{path.name}: {note}", DataWarning, stacklevel=2)
     if y.dtype == "str":
         raise InputError(f"a study needs a numeric target, not {y.name!r} of {path}; set --target")
     return X, y

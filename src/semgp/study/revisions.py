@@ -19,7 +19,7 @@ _EARLIER_DEFAULTS = {
 def revision_of(estimator: Any) -> int:
     """1 for another library's estimator. A pipeline's rises with that of any method inside it."""
     names = map(_method_name, [estimator, *estimator.get_params().values()])
-    return 1 + sum(METHOD_REVISIONS[name] - 1 for name in names if name)
+    return 1 + sum(METHOD_REVISIONS.get(name, 1) - 1 for name in names if name)
 
 
 def earlier_defaults(estimator: Any, revision: int) -> dict[str, Any]:

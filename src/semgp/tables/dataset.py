@@ -34,6 +34,9 @@ def inputs_and_target(
     y = _target(sheet, target, categorical, has_classes)
     if y.isna().all():
         raise InputError(f"column {target!r} is empty; choose another --target")
+    if y.dtype.kind == "m" and not has_classes:
+        sheet.notes.append(f"The durations of {target!r} are predicted in days.")
+        y = y / pd.Timedelta(days=1)
     X = sheet.typed(names, categorical)
     if not features and len(names) > 1 and _is_row_names(sheet, X.iloc[:, 0]):
         sheet.notes.append("The first column was set aside: it has no name, and numbers the rows.")

@@ -144,7 +144,7 @@ class _Loop:
             if best.errors == 0 or not (sample := self._sample()):
                 break
             best = min([best, *goal.answers(self._while_there_is_time(sample))], key=_errors)
-            winner = best.member if best.errors == 0 else self._highest_scoring(sample, goal)
+            winner = best.member if best.errors == 0 else self._best_scoring(sample, goal)
             if winner is None:
                 break
             self._admit(
@@ -172,7 +172,7 @@ class _Loop:
                 sample.append(Member(values, text, domain.program(function, a.program, b.program)))
         return sample
 
-    def _highest_scoring(self, sample: list[Member], goal: _Goal) -> Member | None:
+    def _best_scoring(self, sample: list[Member], goal: _Goal) -> Member | None:
         """A constant comes last, as it adds nothing to build on."""
         judged = self._while_there_is_time(sample)
         return min(judged, key=lambda x: (not np.ptp(x.values), goal.judge(x)), default=None)

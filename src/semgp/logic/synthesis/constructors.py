@@ -64,7 +64,7 @@ class Constructors:
             outputs[k] = circuit.builder.xor(literal, flip)
         return circuit.builder.finish(outputs)
 
-    def structured(self, must_stop: Callable[[], bool], rng: np.random.Generator) -> list[Netlist]:
+    def structured(self, must_stop: Callable[[], bool]) -> list[Netlist]:
         """A few circuits from the table's arithmetic, weighted sum or order of inputs, if any.
 
         They are the same in every call, the smallest first. A search that was cut short is redone.

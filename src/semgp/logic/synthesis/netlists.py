@@ -14,7 +14,7 @@ from semgp.logic.netlist import Netlist, hashed
 from semgp.logic.synthesis.balancing import within_depth
 from semgp.logic.synthesis.goal import Goal
 from semgp.logic.synthesis.proving import ProvingShrinker
-from semgp.logic.synthesis.shrinking import DEPTH_SHARE, legal, urged
+from semgp.logic.synthesis.shrinking import DEPTH_SHARE, depth_goal, legal
 from semgp.logic.synthesis.windowing import LEAST_WORK, SETUP_WORK, improved_by_windows
 from semgp.logic.synthesis.windows import Window, blocks, replaced
 from semgp.progress import Show
@@ -66,7 +66,7 @@ class NetlistSearch:
             gains[is_whole] = (min(gains[is_whole], rate + 1e-9) + rate) / 2
             done += length
             speed = done / max(budget.elapsed, 1e-3)
-        flatter = self._pass(self._best, DEPTH_SHARE * work, urged(self._goal, self._best))
+        flatter = self._pass(self._best, DEPTH_SHARE * work, depth_goal(self._goal, self._best))
         return min(self._best, flatter, key=self._goal.score)
 
     def _advance(self, is_whole: bool, work: float) -> float:

@@ -129,7 +129,7 @@ def legal(netlist: Netlist, goal: Goal, rng: np.random.Generator) -> Netlist:
     return min(with_nand_xors(netlist), plain, key=goal.score) if is_nand else plain
 
 
-def urged(goal: Goal, netlist: Netlist) -> Goal:
+def depth_goal(goal: Goal, netlist: Netlist) -> Goal:
     """The goal of making a circuit shallower at the same cost."""
     return goal._replace(depth=Depth.URGED, deadlines=netlist.depth * 3 // 4)
 
@@ -143,7 +143,7 @@ def flattened(
     must_stop: Callable[[], bool],
 ) -> Netlist:
     """The shallowest circuit that a walk finds at no more cost, if it may never get deeper."""
-    shrinker = Shrinker(rows, netlist, urged(goal, netlist))
+    shrinker = Shrinker(rows, netlist, depth_goal(goal, netlist))
     shrinker.run(work, rng, must_stop, heat=0.1)
     return min(netlist, shrinker.best, key=goal.score)
 

@@ -46,8 +46,8 @@ class TableSearch:
         self._table, self._budget, self._team, self._rng = table, budget, team, rng
         self._constructors = ways = Constructors(table, self.specification)
         self._goal, first = goal, ways.repaired(nearly) if nearly else ways.quickest(rng)
-        self._given = [self._fitting(start, rng) for start in given]
-        self._best = min([self._fitting(first, rng), *self._given], key=goal.score)
+        self._given = [self._within_goal(start, rng) for start in given]
+        self._best = min([self._within_goal(first, rng), *self._given], key=goal.score)
 
     def run(self, work: float, show: Show | None = None) -> Netlist:
         """Until the time limit or, without one, until the work is done."""
@@ -85,14 +85,14 @@ class TableSearch:
         # The walk hardly dents a very large circuit, so fewer and better starts pay more.
         count, share = (2, 0.3) if self._best.size > _LARGE else (_ENTRANTS - 1, 0.05)
         rng, must_stop = self._rng, self._budget.spent
-        known = [*self._given, *self._constructors.structured(must_stop, rng)]
+        known = [*self._given, *self._constructors.structured(must_stop)]
         rngs = rng.spawn(count := max(count - len(known) // 2, 1))
 
         def build(k: int) -> tuple[Netlist | None, float]:
             return self._constructors.build(k, share * work, must_stop, rngs[k])
 
         built = self._team.map(build, range(count))
-        starts = [self._fitting(x, rng) for x in (*known, *(x for x, _ in built)) if x]
+        starts = [self._within_goal(x, rng) for x in (*known, *(x for x, _ in built)) if x]
         walkers = [Shrinker(self.specification, x, self._goal) for x in (self._best, *starts)]
         work, rngs = work - sum(spent for _, spent in built), rng.spawn(len(walkers))
         for share, keep in ((0.2, _ENTRANTS // 2), (0.25, _FINALISTS), (0.55, 1)):
@@ -102,7 +102,7 @@ class TableSearch:
             walkers = sorted(walkers, key=lambda walker: walker.score[:2])[:keep]
         self._best = walkers[0].best
 
-    def _fitting(self, netlist: Netlist, rng: np.random.Generator) -> Netlist:
+    def _within_goal(self, netlist: Netlist, rng: np.random.Generator) -> Netlist:
         """Of the goal's gates, and within its depth if that can be done."""
         return within_depth(legal(netlist, self._goal, rng), self._goal, rng, self._budget.overdue)
 

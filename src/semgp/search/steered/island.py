@@ -23,7 +23,7 @@ from semgp.search.steered.kernels import explore as kernels
 from semgp.search.steered.kernels.archive import Archive
 from semgp.search.steered.kernels.explore import Scratch
 from semgp.search.steered.kernels.strategy import Strategy
-from semgp.select.forms import LAW_NODES
+from semgp.select.prices import LAW_NODES
 
 BLOCK_ROWS = 1024
 
@@ -96,7 +96,7 @@ class Island:
 
     def unexplained(self, largest: int) -> float:
         """The least share of the best constant's loss that a formula up to this size leaves."""
-        return float(self.archive.losses[:largest].min() / self.baseline)
+        return float(self.archive.losses[: largest + 1].min() / self.baseline)
 
     def columns(self, largest: int) -> list[int]:
         """Those that the front uses, up to this size."""

@@ -22,8 +22,7 @@ from semgp.fitting.problem import Problem
 from semgp.search.relations.laws import has_all_digits
 from semgp.search.steered.island import Island
 from semgp.search.steered.schedule import LAWLIKE
-from semgp.select.forms import LAW_NODES
-from semgp.select.prices import straying_price
+from semgp.select.prices import LAW_NODES, straying_price
 from semgp.select.reach import Straying
 from semgp.select.rule import Rule
 

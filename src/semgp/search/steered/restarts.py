@@ -19,7 +19,7 @@ from semgp.fitting.problem import Problem
 from semgp.search.steered.island import Island
 from semgp.search.steered.remainders import remainder_of
 from semgp.search.steered.strategies import law_strategy
-from semgp.select.forms import LAW_NODES
+from semgp.select.prices import LAW_NODES
 
 
 class Transform(NamedTuple):

@@ -37,6 +37,7 @@ _LONGEST_TASK = 5e7  # A twentieth of a second, so that Ctrl-C and time limits a
 _WORK_TO_SHORTEN_A_LAW = 2.5e6  # Times the square of its size.
 _WORK_A_SEARCHED_ROW, _WORK_A_FITTED_ROW = 2e5, 6e4
 MOST_ROWS = 1 << 17  # More would change no constant in its third digit.
+MOST_SEARCHED_ROWS = MOST_ROWS // 4 + 1024
 
 
 class Allotment(NamedTuple):
@@ -69,8 +70,8 @@ class Allotment(NamedTuple):
     def searched_rows(self, fraction: float) -> int:
         """Long tables are sampled: thinly while the broad shape is found, then more fully."""
         share = 0.25 if fraction < 0.3 else 0.5 if fraction < 0.7 else 1
-        rows = min(share * max(self.work / _WORK_A_SEARCHED_ROW, 2048), MOST_ROWS / 4)
-        return int(rows) // 1024 * 1024 + 1024
+        rows = share * max(self.work / _WORK_A_SEARCHED_ROW, 2048)
+        return min(int(rows) // 1024 * 1024 + 1024, MOST_SEARCHED_ROWS)
 
 
 def work_with_a_law(found_at: float, size: int) -> float:

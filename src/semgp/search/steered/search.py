@@ -36,8 +36,8 @@ from semgp.search.steered.strategies import bits_of, trend_strategy
 from semgp.search.steered.tasks import Task
 from semgp.select.candidates import Candidates
 from semgp.select.evidence import Evidence
-from semgp.select.forms import LAW_NODES
 from semgp.select.noise import NoiseModel, first_noise, likeliest_noise, relative_noise
+from semgp.select.prices import LAW_NODES
 from semgp.select.reach import reach_of
 
 
@@ -70,7 +70,7 @@ class SteeredSearch:
         self.allotment = Allotment(settings.work, team.workers if budget.is_timed else 0)
         self.history: list[Generation] = []
         self.box, self._table_rows = evidence.problem.box, evidence.problem.rows
-        self._evidence, self._given = evidence.head(schedule.MOST_ROWS // 4 + 1024), given
+        self._evidence, self._given = evidence.head(schedule.MOST_SEARCHED_ROWS), given
         self._budget, self._team = budget, team
         problem = self._evidence.problem
         self._stages = schedule.STAGES if problem.family.has_scale else schedule.STAGES_FOR_CLASSES

@@ -33,7 +33,7 @@ def trend_strategy(operators: int, pricing: Pricing) -> Strategy:
         _wrappers(operators, _TREND_WRAPPERS, 3),
         bare=0.25,
         slack=1.015,
-        patience=0.995,
+        give_up_ratio=0.995,
         pricing=pricing,
     )
 
@@ -46,7 +46,7 @@ def law_strategy(operators: int, pricing: Pricing, rng: np.random.Generator) -> 
         _wrappers(operators, _LAW_WRAPPERS, 2),
         bare=float(rng.choice([0.3, 0.85])),
         slack=1.3,
-        patience=1.5,
+        give_up_ratio=1.5,
         pricing=pricing,
     )
 

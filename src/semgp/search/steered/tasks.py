@@ -8,7 +8,7 @@ from semgp.compiled.memory import Array
 from semgp.search.steered.island import Island
 from semgp.search.steered.kernels.archive import Archive
 from semgp.search.steered.restarts import restart_for
-from semgp.select.forms import LAW_NODES
+from semgp.select.prices import LAW_NODES
 
 _RESTARTS_SHARE = 0.8  # Of a task. The rest improves what they found, on the island's rows.
 

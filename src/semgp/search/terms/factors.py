@@ -8,7 +8,7 @@ import numpy as np
 
 from semgp.compiled.memory import Array
 from semgp.expr.graph import Expr, Graph, apply, chain, shifted, tree_size, variable
-from semgp.expr.numbers import to_digits
+from semgp.expr.numbers import shortest_within
 from semgp.expr.operators import Op
 from semgp.fitting.convert import to_formula
 from semgp.fitting.measure import outputs_of
@@ -160,12 +160,8 @@ def _knots(values: Array, features: int) -> tuple[float, ...]:
     )  # Nearly all are one value.
     gaps = np.diff(knots, prepend=-np.inf, append=np.inf)
     leeways = _KNOT_LEEWAY * np.minimum(gaps[:-1], gaps[1:])
-    return tuple(map(_round_near, knots.tolist(), leeways.tolist(), strict=True))
-
-
-def _round_near(value: float, leeway: float) -> float:
-    rounder = (to_digits(value, digits) for digits in range(2, 17))
-    return next((x for x in rounder if abs(x - value) <= leeway), value)
+    pairs = zip(knots.tolist(), leeways.tolist(), strict=True)
+    return tuple(shortest_within(*pair, fewest_digits=2) for pair in pairs)
 
 
 def _values_of(expression: Expr, problem: Problem) -> Array:

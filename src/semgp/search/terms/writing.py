@@ -6,7 +6,7 @@ import numpy as np
 
 from semgp.compiled.memory import Array
 from semgp.expr.graph import Expr, apply, chain, constant
-from semgp.expr.numbers import to_digits
+from semgp.expr.numbers import shortest_within, to_digits
 from semgp.expr.operators import Op
 from semgp.search.terms.factors import Factors
 from semgp.search.terms.regression import Sum
@@ -31,10 +31,7 @@ def written(total: Sum, factors: Factors, weights: Array, spread: float) -> Expr
         if moved <= (_ROUNDING_SHARE * spread) ** 2:
             break
     level -= float(np.einsum("k,k", changes, means))
-    rounder = (to_digits(level, digits) for digits in range(_FEWEST_DIGITS, 18))
-    level = next(
-        x for x in rounder if abs(x - level) <= _ROUNDING_SHARE * spread + 1e-11 * abs(level)
-    )
+    level = shortest_within(level, _ROUNDING_SHARE * spread + 1e-11 * abs(level), _FEWEST_DIGITS)
     spreads = np.abs(exact) * np.sqrt(np.einsum("ki,ki,i->k", values, values, weights))
     order = np.argsort(-spreads, kind="stable")
     return signed_sum([*((short[k], [part for part, _ in parts[k]]) for k in order), (level, [])])

@@ -137,7 +137,7 @@ def explore(
             length, bar = _prepare(move, length, problem, archive, strategy, scratch, stream)
             loss = math.inf
             if length:
-                hope = max(bar * strategy.patience, strategy.floor)
+                hope = max(bar * strategy.give_up_ratio, strategy.floor)
                 constants = list_constants(formula[:length], fit.codes)
                 loss = fit_constants(
                     problem, box, fit, formula[:length], constants, hope, SEARCHING

@@ -99,7 +99,7 @@ def steer(
     sites = 1 if only_at >= 0 else _SITES
     for k in range(sites):
         _pick_site(formula, only_at, steering.sites[k], stream)
-        _aim(formula, constants, fit, trial, steering, k)
+        _fill_site_rows(formula, constants, fit, trial, steering, k)
     _screen(pool, steering, count)
     best, growth = 0.0, Growth(-1, False, -1, 0.0, 0.0)
     shortlist = on_stack(_SHORTLIST, np.int64)
@@ -108,10 +108,14 @@ def steer(
         if site.norm == 0:
             continue
         _shortlist(pool, steering.rough, k, shortlist, stream)
-        score, entry, step = _judge(pool, steering, constants, k, shortlist, count, stream)
+        score, entry, step = _best_exact_gain(
+            pool, steering, constants, k, shortlist, count, stream
+        )
         if score > best:
             best, fragment = score, shortlist[entry] if entry >= 0 else -1
-            offset = _make_way(fit, steering, constants, k, entry, step * error, error, count)
+            offset = _correct_constants(
+                fit, steering, constants, k, entry, step * error, error, count
+            )
             step = step * error / site.norm / pool.fragments[fragment].spread
             growth = Growth(site.place, site.multiplies, fragment, step, offset)
     dots = 3 * _SITES * len(pool.fragments) + sites * (len(shortlist) + 16) * (constants + 3)
@@ -138,7 +142,7 @@ def _pick_site(formula: Array, only_at: int, site: Record, stream: Array) -> Non
 
 
 @compiled
-def _aim(
+def _fill_site_rows(
     formula: Array,
     constants: int,
     fit: FitBuffers,
@@ -204,7 +208,7 @@ def _shortlist(pool: Pool, rough: Array, k: int, shortlist: Array, stream: Array
 
 
 @compiled
-def _judge(
+def _best_exact_gain(
     pool: Pool,
     steering: SteeringBuffers,
     constants: int,
@@ -242,7 +246,7 @@ def _judge(
 
 
 @compiled
-def _make_way(
+def _correct_constants(
     fit: FitBuffers,
     steering: SteeringBuffers,
     constants: int,

@@ -38,7 +38,7 @@ class Strategy(NamedTuple):
     """The chance that a new part comes without constants, as those of laws do."""
     slack: float
     """How much worse than a smaller formula an archived one may be, as a ratio."""
-    patience: float
+    give_up_ratio: float
     """A fit is given up once it cannot come within this ratio of the loss that it must beat."""
     pricing: Pricing
     floor: float = 0.0
