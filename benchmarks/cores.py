@@ -60,7 +60,7 @@ def measure(X, y, effort: float) -> str:
     serial = total - sum(map(sum, batches))
     gains = {n: total / (serial + sum(makespan(x, n) for x in batches)) for n in CORES}
     return (
-        f"{total:.0f} s in {len(batches[0])} lanes; "
+        f"{total:.0f} s in up to {max(map(len, batches))} lanes; "
         + ", ".join(f"{n} processes {gain:.1f}x" for n, gain in gains.items())
         + f"; threads at most {total / (total - sum(in_kernels)):.0f}x"
     )

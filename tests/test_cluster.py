@@ -47,6 +47,12 @@ def test_lanes_grow_with_the_work_and_a_timed_run_fills_its_workers():
     assert [schedule.Allotment(1e12, workers).lanes for workers in (1, 48)] == [8, 48]
 
 
+def test_a_very_long_run_starts_with_short_steps():
+    allotment = schedule.Allotment(1e12)
+    lanes = [allotment.lanes_after(tasks * allotment.task_work) for tasks in (0, 16, 100, 9999)]
+    assert lanes == [8, 16, 64, 256]
+
+
 def test_many_lanes_give_one_model_for_any_number_of_threads(data, monkeypatch):
     monkeypatch.setattr(schedule.Allotment, "lanes", 16)
     assert fitted(data, n_jobs=1) == fitted(data, n_jobs=3)

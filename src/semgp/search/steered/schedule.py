@@ -31,6 +31,7 @@ LAWLIKE = (
     0.02  # The share of the variance left unexplained: noise of up to a seventh of the signal.
 )
 
+_FIRST_LANES = 8
 _FEWEST_STEPS = 12  # Lanes share their finds only between steps.
 _STEPS_OF_A_WIDE_RUN = 48  # A formula gains a node or two a step, and needs time to grow.
 _LONGEST_TASK = 5e7  # A twentieth of a second, so that Ctrl-C and time limits are met promptly.
@@ -50,10 +51,15 @@ class Allotment(NamedTuple):
 
     @property
     def lanes(self) -> int:
-        """How many tasks a step has. Powers of two share out evenly among most machines' cores."""
-        few = 2 if self.work < 1e9 else 4 if self.work < 8e9 else 8
-        affordable = max(int(self.work / (_STEPS_OF_A_WIDE_RUN * _LONGEST_TASK)), 1)
-        return max(few, self.workers or 1 << affordable.bit_length() - 1)
+        """The most tasks that a step has."""
+        few = 2 if self.work < 1e9 else 4 if self.work < 8e9 else _FIRST_LANES
+        affordable = self.work / (_STEPS_OF_A_WIDE_RUN * _LONGEST_TASK)
+        return max(few, self.workers or _power_of_two(affordable))
+
+    def lanes_after(self, work_done: float) -> int:
+        """No more than the tasks done so far, since Ctrl-C or a crash loses the step under way."""
+        so_far = _power_of_two(work_done / self.task_work)
+        return min(self.lanes, max(_FIRST_LANES, self.workers, so_far))
 
     @property
     def task_work(self) -> float:
@@ -72,6 +78,11 @@ class Allotment(NamedTuple):
         share = 0.25 if fraction < 0.3 else 0.5 if fraction < 0.7 else 1
         rows = share * max(self.work / _WORK_A_SEARCHED_ROW, 2048)
         return min(int(rows) // 1024 * 1024 + 1024, MOST_SEARCHED_ROWS)
+
+
+def _power_of_two(most: float) -> int:
+    """The largest up to `most`, or 1. Those share out evenly among most machines' cores."""
+    return 1 << max(int(most), 1).bit_length() - 1
 
 
 def work_with_a_law(found_at: float, size: int) -> float:

@@ -104,7 +104,7 @@ class SteeredSearch:
             return False
         if self._work_done and self.fraction() >= self._stages[self._stage].until:
             self._start_next_stage()
-        work, lanes = self.allotment.task_work, self.allotment.lanes
+        work, lanes = self.allotment.task_work, self._lanes
         if self._budget.is_timed:
             work = min(work, max(1 - self.fraction(), 0.01) * self.settings.work / lanes)
         if not (self._restart if self._activity is Activity.RESTARTS else self._refine)(work):
@@ -159,6 +159,10 @@ class SteeredSearch:
         self.main = self.main.emptied(self._weighted.head(state["rows"]), self.main.box)
         for name, island in self._islands.items():
             island.archive.unpack(Archive(*(state[f"{name}.{key}"] for key in Archive._fields)))
+
+    @property
+    def _lanes(self) -> int:
+        return self.allotment.lanes_after(self._work_done)
 
     @property
     def _islands(self) -> dict[str, Island]:
@@ -267,7 +271,7 @@ class SteeredSearch:
         self, islands: Sequence[Island], work: float, plain: Array | None = None
     ) -> bool:
         """Give every lane a task on each island. After Ctrl-C, change none and return False."""
-        lanes, key = range(self.allotment.lanes), (self.settings.seed, len(self.history))
+        lanes, key = range(self._lanes), (self.settings.seed, len(self.history))
         found = [
             self._team.spread(
                 Task(x, work, key, plain).run, lanes, lambda: self._budget.interrupted
