@@ -76,9 +76,10 @@ def test_a_polynomial_has_one_value_however_it_is_written(polynomial):
         assert Program(Graph.of(write(polynomial)))(X)[0] == pytest.approx(plain)
 
 
-def test_a_pole_in_a_small_table_is_not_disguised():
+@pytest.mark.parametrize("seed", [0, 4])
+def test_a_pole_in_a_small_table_is_not_disguised(seed):
     u = np.linspace(5, 50, 16)
-    v = 15 * u / (u - 15) * np.random.default_rng(0).normal(1, 0.02, 16)
+    v = 15 * u / (u - 15) * np.random.default_rng(seed).normal(1, 0.02, 16)
     model = SemanticRegressor(random_state=0).fit(u[:, None], v).model_
     assert model.size <= 7
     assert model.predict([[14.5], [15.5]]) == pytest.approx([-435, 465], rel=0.2)

@@ -84,7 +84,8 @@ def test_tidying_and_simplifying_keep_the_values(expression):
     simple = simplify(to_expression(formula))
     for actual in (outputs_of(formula, PROBLEM)[: len(X)], values(simple)):
         np.testing.assert_allclose(actual, expected, rtol=1e-7, atol=1e-7)
-    assert tree_size(simple) <= size + 2
+    leading_signs = np.sum(to_postfix(simple)["op"] == Op.NEG)  # The search may hold them for free.
+    assert tree_size(simple) - leading_signs <= size + 2
 
 
 @settings(max_examples=300)
@@ -192,6 +193,7 @@ def test_every_archived_formula_has_its_listed_loss_and_no_pole(seed):
         ("2*a + c + 2*b", "c + 2*(a + b)"),
         ("sin(-2*a)*3", "-3*sin(2*a)"),
         ("sqrt(c^2)", "abs(c)"),
+        ("min(a*b, b*a)", "a*b"),
         ("(1/b)*a", "a/b"),
         ("3/sqrt(b/a)", "3*sqrt(a/b)"),
         ("3*sqrt(a)/sqrt(b)", "3*sqrt(a/b)"),

@@ -84,6 +84,8 @@ class _Simplifier:
             return self._raise(first, rest[0][()])
         if op is Op.ABS and (sign := self.sign_of(operands[0])):
             return _scaled(first, sign)
+        if op in (Op.MIN, Op.MAX) and first == rest[0]:
+            return first
         if op in (Op.MIN, Op.MAX) and (sign := self.sign_of(apply(Op.SUB, *operands))):
             return first if (sign > 0) == (op is Op.MAX) else rest[0]
         if op in (Op.EXP, Op.LOG) and (undone := self._undone(op, first)):

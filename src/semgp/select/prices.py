@@ -32,6 +32,8 @@ BEND_PRICE = 2.5
 EXPONENT_PRICE, _USUAL_EXPONENT = 0.7, 2
 # Any bend mimics part of a wave, and a fast wave can pass through any few points.
 UNSEEN_WAVE_PRICE, _POINTS_A_CYCLE = 10.0, 4
+# A limit that holds back a single row merely repeats that row, however exact it makes the fit.
+UNSEEN_KINK_PRICE = UNSEEN_WAVE_PRICE
 # A factor of exactly 1 saves two nodes, but is likely only in a law. The second price is added in
 # full for a formula that explains nothing.
 COINCIDENCE_PRICES = 2.0, 4.0
@@ -93,6 +95,18 @@ def waves_of(curve: Curve, problem: Problem) -> Iterator[tuple[float, int, bool]
             angle["left"] in curve.free or angle["right"] in curve.free
         )
         yield float(values[-1] - values[0]) / math.tau, len(values), bool(is_fitted)
+
+
+def kinks_price(curve: Curve, problem: Problem) -> float:
+    """For each min or max of which one side is taken by at most one row."""
+    nodes, count = curve.nodes, 0
+    for node in nodes[(nodes["op"] == Op.MIN.value) | (nodes["op"] == Op.MAX.value)]:
+        left, right = (
+            outputs_of(nodes[: node[side] + 1], problem)[: problem.rows]
+            for side in ("left", "right")
+        )
+        count += int(min(np.sum(left < right), np.sum(left > right)) <= 1)
+    return UNSEEN_KINK_PRICE * count
 
 
 def coincidence_price(count: int, unexplained: float) -> float:

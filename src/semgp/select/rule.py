@@ -19,6 +19,7 @@ from semgp.select.coincidences import count_coincidences
 from semgp.select.prices import (
     UNDETERMINED_PRICE,
     coincidence_price,
+    kinks_price,
     straying_price,
     structure_price,
     waves_price,
@@ -112,8 +113,9 @@ class Rule(NamedTuple):
         widths = _widths(curve, ranges_in(curve.nodes, self.box))
         with np.errstate(all="ignore"):
             scaled = np.nan_to_num(curvature.gram * widths * widths[:, None]).clip(-1e300, 1e300)
+        unseen = waves_price(curve, self.problem) + kinks_price(curve, self.problem)
         return Description(
-            structure_price(curve, len(self.box), is_standard) + waves_price(curve, self.problem),
+            structure_price(curve, len(self.box), is_standard) + unseen,
             count_coincidences(curve),
             np.linalg.eigvalsh(scaled).clip(0),
             self.loss(curve, curvature) * self.own_noise(curve.nodes),

@@ -54,6 +54,7 @@ FORMS = {
     "wave": "a*sin(f*x + p)",
     "damped wave": "a*exp(k*x)*sin(f*x + p)",
 }
+_MAY_HAVE_A_POLE = "hyperbola", "saturation"
 _TRENDS = {wave: ("constant", "line", "parabola"), peak: ("constant", "line", "exponential")}
 
 _LINEAR, _ORIGIN = "abcd", "o"
@@ -72,6 +73,17 @@ def named_curves(rule: Rule) -> Iterator[Curve]:
         for component, names in _TRENDS.items():
             for name in names:
                 yield from with_components(curves[name], component, column, rule)
+
+
+def curves_with_a_pole(rule: Rule) -> Iterator[Curve]:
+    """The forms that have one, started with it on either side of the most extreme row."""
+    problem = rule.problem
+    extreme = np.abs(problem.target - np.median(problem.target)).argmax()
+    for column in smoothest_columns(problem):
+        x = problem.inputs[column, : problem.rows]
+        neighbours = x[x < x[extreme]].max(initial=x.min()), x[x > x[extreme]].min(initial=x.max())
+        starts = _starts(problem, column) | {"s": -(x[extreme] + np.array(neighbours)) / 2}
+        yield from (_started(FORMS[name], column, starts, rule) for name in _MAY_HAVE_A_POLE)
 
 
 def _started(text: str, column: int, starts: dict[str, Array], rule: Rule) -> Curve:

@@ -20,6 +20,7 @@ from semgp.fitting.least_squares import MOVING
 from semgp.fitting.measure import is_defined, outputs_of
 from semgp.fitting.problem import Problem
 from semgp.search.relations.laws import has_all_digits
+from semgp.search.standard.curves import curves_with_a_pole
 from semgp.search.steered.island import Island
 from semgp.search.steered.schedule import LAWLIKE
 from semgp.select.prices import LAW_NODES, straying_price
@@ -87,6 +88,12 @@ def confirmed(unguarded: Island, guarded: Sequence[Island]) -> list[Expr]:
     ranked = sorted([*ranked, *(x for x in shorter if x[1])], key=itemgetter(0))
     laws = [curve.expression for _, has_pole, curve in ranked[:_FINALISTS] if has_pole]
     return laws if ranked[0][1] else []
+
+
+def standard_forms(unguarded: Island) -> list[Expr]:
+    """The usual ways to write a simple pole. The search's own may be equal, but unfamiliar."""
+    rule = Rule.of(unguarded.problem, unguarded.box, unguarded.problem.rows)
+    return list(filter(unguarded.may_use, (x.expression for x in curves_with_a_pole(rule))))
 
 
 def _with_a_zero(curve: Curve) -> list[Expr]:

@@ -126,7 +126,8 @@ class SteeredSearch:
     def candidates(self) -> Candidates:
         formulas = {x.tobytes(): x for each in (self.scout, self.main) for x in each.front()}
         searched = [*map(to_expression, formulas.values()), *self.confirmed]
-        return Candidates(searched, self._standard, self._given)
+        usual = poles.standard_forms(self.unguarded) if self.unguarded and self.confirmed else []
+        return Candidates(searched, [*self._standard, *usual], self._given)
 
     @cached_property
     def confirmed(self) -> list[Expr]:
