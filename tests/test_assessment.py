@@ -15,6 +15,7 @@ from semgp.cli.roles import notes_on_subjects
 from semgp.expr.graph import apply
 from semgp.expr.operators import Op
 from semgp.report.assessment import assess_model
+from semgp.report.closer_fit import closer_fit_remarks
 from semgp.report.metrics import Metrics, event_of
 from semgp.report.sample import Sample
 
@@ -183,3 +184,26 @@ def test_percent_signs_in_the_test_file_alone_are_refused(cli, panel):
     panel.to_csv("t.csv", index=False)
     panel.assign(a=panel.a.astype(str) + "%").to_csv("new.csv", index=False)
     assert "remove the percent signs" in cli("fit", "t.csv", "--test", "new.csv")[2]
+
+
+def test_shuffled_numbering_and_two_spellings_of_yes_are_pointed_out(cli, panel):
+    rng = np.random.default_rng(0)
+    extra = {"no": rng.permutation(900)[:240], "count": rng.integers(900, size=240)}
+    panel.assign(**extra, auto=rng.choice(["yes", "Y", "no"], 240)).to_csv("t.csv", index=False)
+    notes = fit(cli, "--target", "pay", "--features", "no,count,auto")[0]["notes"]
+    assert [note.split("'")[1] for note in notes] == ["no", "auto"]
+
+
+def test_distant_values_and_percentages_are_pointed_out(cli):
+    lines = [f"{k}%,{3 * k + 1}" for k in range(10, 40, 2)]
+    Path("t.csv").write_text("\n".join(["share,y", *lines]))
+    Path("new.csv").write_text("share\n41%\n90%\n")
+    cli("fit", "t.csv", "--set", "effort=0.05", "-o", "m.json")
+    assert "'share' has 1 value(s) far outside" in cli("predict", "m.json", "new.csv")[2]
+    assert "'share' as a fraction" in cli("export", "m.json", "--to", "sql")[2]
+
+
+def test_a_far_closer_fit_is_named(data):
+    model = semgp.SemanticRegressor(form="free", effort=0.1, random_state=0).fit(*data).model_
+    assert closer_fit_remarks(model) == []
+    assert "--size" in closer_fit_remarks(replace(model.front[0], front=model.front))[0]

@@ -101,3 +101,10 @@ def test_a_smooth_curve_without_a_law_gets_a_short_approximation(function):
     model = SemanticRegressor(random_state=0).fit(x[:, None], function(x)).model_
     assert len(model.parameters) <= 6
     assert model.scores["train_rmse"] < 1e-3 * function(x).std()
+
+
+def test_a_dose_response_curve_keeps_its_baseline():
+    dose = np.tile(np.geomspace(0.01, 100, 9), 2)
+    response = 6 + 90 / (1 + (1.3 / dose) ** 1.8) + np.random.default_rng(0).normal(0, 1, 18)
+    model = SemanticRegressor(random_state=0).fit(dose[:, None], response).model_
+    assert model.predict([[1e-4], [1e4]]) == pytest.approx([6, 96], abs=2)

@@ -16,9 +16,14 @@ from sklearn.model_selection import TimeSeriesSplit
 import semgp
 from semgp import InputError, SemanticClassifier, SemanticRegressor
 from semgp.data.training import Training
+from semgp.expr.graph import variable
+from semgp.fitting.forms import Form
 from semgp.search.terms.factors import Factor, Factors, axes_of
 from semgp.search.terms.regression import TermRegression
 from semgp.search.terms.scan import MOST_BINS, PROPOSAL, Costs, scan
+from semgp.select.choice import Choice
+from semgp.select.forms import free_choice
+from semgp.select.member import Member
 
 
 def table(rows, seed=0):
@@ -247,3 +252,13 @@ def test_a_noisy_linear_table_gets_its_linear_formula():
     y = X[:, :4] @ [-1.9, -2.6, -2.6, 0.9] + rng.normal(0, 0.35, 150)
     model = SemanticRegressor(random_state=0).fit(X, y).model_
     assert (sorted(model.variables), "max" in str(model)) == (["x0", "x1", "x2", "x3"], False)
+
+
+def test_a_long_formula_wins_where_the_terms_are_hopeless():
+    def member(size, constants, loss):
+        form = Form(variable(0), 1, ("",) * constants, np.ones(constants))
+        return Member(variable(0), "identity", size, loss, loss, *np.zeros((2, 1)), form=form)
+
+    long = member(22, 7, 1.0)
+    choices = [free_choice(Choice(long, [long]), member(9, 2, x), None, False) for x in (5, 500)]
+    assert (choices[0], choices[1].chosen.size) == (None, 22)

@@ -26,6 +26,8 @@ from semgp.tables.spelling import LOCAL_TRUTH, bare, notes_on_case, usual_spelli
 
 TASKS = ("regression", "classification")
 _MOST_NUMBERED_CLASSES = 10
+_FEWEST_NUMBERED = 10
+_UNLIKELY_TIES = 7  # Where so many are expected, none turns up about once in a thousand tables.
 _EXACT_INTEGERS = 2**53  # From here on, floats cannot tell neighbours apart.
 
 
@@ -168,12 +170,21 @@ def _notes_on_numbering(X: pd.DataFrame) -> list[str]:
     if X.shape[1] == 1:  # It is then a time or a dose, and could not be dropped.
         return []
     numbers = X.select_dtypes("number", exclude="timedelta")
-    starts_so = numbers.loc[:, (numbers.iloc[:10].diff() == 1).sum() == 9]
+    first = numbers.iloc[:_FEWEST_NUMBERED]  # A look at these keeps wide tables quick.
+    may_number = (first % 1 == 0).all() & (first.nunique() == _FEWEST_NUMBERED)
     return [
         f"Column {name!r} looks like a row number. It is used; --drop leaves it out."
-        for name, column in starts_so.items()
-        if (column.diff().iloc[1:] == 1).all()
+        for name, column in numbers.loc[:, may_number].items()
+        if _is_numbering(column)
     ]
+
+
+def _is_numbering(column: pd.Series) -> bool:
+    """Whether it counts up by one, or is shuffled and lacks the ties that chance would give."""
+    if column.is_monotonic_increasing or column.is_monotonic_decreasing:
+        return bool((column.diff().iloc[1:] == 1).all())
+    expected_ties = len(column) ** 2 / (2 * (float(column.max()) - float(column.min()) + 1))
+    return bool(expected_ties > _UNLIKELY_TIES and column.is_unique and (column % 1 == 0).all())
 
 
 def _infer_task(y: pd.Series) -> str:

@@ -36,6 +36,9 @@ def export(
             raise InputError("only a circuit takes a name; leave out --name")
         loaded = options.load_model(model, size)
         written = loaded.export(to, dialect=dialect, table=table)
+        used = (loaded.columns[k] for k in loaded.graph.columns)
+        if to != "latex" and (shares := [repr(x.name) for x in used if x.unit == "%"]):
+            options.tell("note", f"give {', '.join(shares)} as a fraction, so 5% as 0.05")
     elif dialect or table:
         raise InputError("a circuit has no SQL; leave out --dialect and --table")
     else:

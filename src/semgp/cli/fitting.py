@@ -27,6 +27,7 @@ from semgp.report.assessment import (
     assess_model,
     confusion,
 )
+from semgp.report.closer_fit import closer_fit_remarks
 from semgp.report.comparison import Comparison, compare
 from semgp.report.metrics import Metrics, outputs_of
 from semgp.report.outliers import outlier_remarks
@@ -126,6 +127,7 @@ def as_text(result: Result) -> str:
         "\n".join([f"Task: {kind}, of {model.target!r}.", *weighting, *data.notes]),
         terminal.formula_lines(model),
         *outlier_remarks(model, data.rows),
+        *closer_fit_remarks(model),
         *(["\n".join(comparison.lines)] if comparison else []),
         f"This model, on the {len(data.rows.y):,} rows it was fitted to:\n"
         + terminal.score_table({"formula": training}),

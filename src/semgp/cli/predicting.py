@@ -82,6 +82,7 @@ def _inputs(model: Model, sheet: Sheet) -> pd.DataFrame:
         check_unit(column, sheet.units.get(column.name, ""))
     for column in (x for x in used if x.kind == "number"):
         check_percent(column, values[column.name], sheet.units.get(column.name) == "%")
+        _point_out_distant(column, values[column.name])
     return pd.concat([values, labels], axis=1)
 
 
@@ -103,6 +104,19 @@ def _by_position(model: Model, sheet: Sheet) -> Sheet:
     if width not in (count, count + 1):
         raise InputError(f"the model reads {count} columns by position, but the data has {width}")
     return sheet.renamed([tidy_name(column.name) for column in model.columns])
+
+
+def _point_out_distant(column: Column, values: pd.Series) -> None:
+    """Values that lie outside the training range by more than its own width."""
+    if values.dtype.kind not in "if":
+        return
+    width = column.high - column.low
+    if count := ((values < column.low - width) | (values > column.high + width)).sum():
+        tell(
+            "warning",
+            f"column {column.name!r} has {count:,} value(s) far outside its training range of "
+            f"{column.low:g} to {column.high:g}",
+        )
 
 
 def _point_out_unseen(column: Column, cells: pd.Series) -> None:

@@ -21,6 +21,7 @@ from semgp.select.prices import LAW_CONSTANTS, LAW_NODES, bends
 _NOTHING_LEFT, _LITTLE_LEFT = 0.01, 0.02
 _AS_GOOD = 1.005  # As a ratio of losses.
 _FAR_BETTER = 0.6  # A long formula has to be, since its validation score flatters it.
+_BEYOND_DOUBT = 0.01  # For one that is longer than laws are: a tenth of the error.
 # Terms must win by so many standard errors, divided by the number of features: the more of those,
 # the less likely a law.
 _CONVINCING = 2.5
@@ -40,7 +41,8 @@ def free_choice(free: Choice, terms: Member, evidence: Evidence, is_limited: boo
     """
     best = free.chosen
     may_be_a_law = best.size <= LAW_NODES and len(best.constants) <= LAW_CONSTANTS
-    if may_be_a_law and best.validation_loss <= _FAR_BETTER * terms.validation_loss:
+    bar = _FAR_BETTER if may_be_a_law else _BEYOND_DOUBT
+    if best.validation_loss <= bar * terms.validation_loss:
         return Choice(best, front_through(best, free.front, lambda member: member.loss))
     if not (short := [member for member in free.front if member.is_short or is_limited]):
         return None

@@ -58,6 +58,9 @@ def notes_on_case(name: str, usual: Mapping[str, str]) -> list[str]:
         if (twin := seen.setdefault(label.lower(), label)) != label:
             fate = "count as one" if usual[label] == usual[twin] else "are kept apart"
             return [f"In column {name!r}, spellings such as {twin!r} and {label!r} {fate}."]
+    for word in ("yes", "no"):
+        if word in seen and word[0] in seen:
+            return [f"In column {name!r}, {seen[word]!r} and {seen[word[0]]!r} are kept apart."]
     return []
 
 

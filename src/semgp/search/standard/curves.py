@@ -43,6 +43,7 @@ FORMS = {
     "saturation": "a*x/(x + s)",
     "hyperbola": "a/(x + s)",
     "Hill": "a/(1 + (h/x)^n)",
+    "Hill and constant": "a/(1 + (h/x)^n) + b",
     "Hill from zero": "a*x^n/(x^n + h^n)",
     "inhibition": "a/(1 + (x/h)^n)",
     "logistic": "a/(1 + exp(k*(x - m)))",
