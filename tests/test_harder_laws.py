@@ -7,10 +7,15 @@ from hypothesis import strategies as st
 from scipy import special
 
 from semgp import SemanticRegressor
+from semgp.data.training import Training
 from semgp.expr.evaluate import Program
 from semgp.expr.graph import Graph
+from semgp.expr.parse import parse
+from semgp.fitting.convert import to_formula
 from semgp.search.relations.nullspace import simplest_relation
 from semgp.search.relations.polynomials import expanded, nested
+from semgp.select.evidence import Evidence
+from semgp.select.noise import NoiseModel
 
 
 def rows(count, columns, seed=0, low=1, high=5):
@@ -108,3 +113,11 @@ def test_a_dose_response_curve_keeps_its_baseline():
     response = 6 + 90 / (1 + (1.3 / dose) ** 1.8) + np.random.default_rng(0).normal(0, 1, 18)
     model = SemanticRegressor(random_state=0).fit(dose[:, None], response).model_
     assert model.predict([[1e-4], [1e4]]) == pytest.approx([6, 96], abs=2)
+
+
+def test_rows_where_the_noise_models_formula_is_undefined_still_get_a_weight():
+    X = rows(50, 1)
+    data = Training.of(X, X[:, 0], None)
+    evidence = Evidence(data.problem(data.plain, data.target), 50, np.zeros(50, bool))
+    noise = NoiseModel(to_formula(parse("sqrt(x - 2)", ["x"])), power=1.0)
+    assert (noise.weigh(evidence).weights > 0).all()

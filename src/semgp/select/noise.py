@@ -59,7 +59,10 @@ class NoiseModel(NamedTuple):
         problem, logs = evidence.problem, evidence.gaps * math.log(self.gap_weight)
         if self.power:
             values = outputs_of(self.pilot, problem) if len(self.pilot) else problem.target
-            logs = logs - 2 * self.power * _log_sizes(values[: problem.rows], self.offset)
+            # A pilot that may have poles was fitted to a sample, and can be undefined beyond it.
+            values = values[: problem.rows]
+            values = np.where(np.isnan(values), problem.target, values)
+            logs = logs - 2 * self.power * _log_sizes(values, self.offset)
         return np.asarray(logs)
 
     def weigh(self, evidence: Evidence) -> Problem:
