@@ -84,8 +84,7 @@ def test_tidying_and_simplifying_keep_the_values(expression):
     simple = simplify(to_expression(formula))
     for actual in (outputs_of(formula, PROBLEM)[: len(X)], values(simple)):
         np.testing.assert_allclose(actual, expected, rtol=1e-7, atol=1e-7)
-    leading_signs = np.sum(to_postfix(simple)["op"] == Op.NEG)  # The search may hold them for free.
-    assert tree_size(simple) - leading_signs <= size + 2
+    assert tree_size(simple) <= size + 2
 
 
 @settings(max_examples=300)

@@ -35,20 +35,19 @@ def needs_no_rival(member: Member) -> bool:
 
 
 def free_choice(free: Choice, terms: Member, evidence: Evidence, is_limited: bool) -> Choice | None:
-    """The free formula that explains the rows as well as the terms, if it is short or a law.
+    """The free formula if it far beats the terms, or else a short one that does as well as they.
 
     With `is_limited`, the user has said what is short enough.
     """
     best = free.chosen
     may_be_a_law = best.size <= LAW_NODES and len(best.constants) <= LAW_CONSTANTS
     bar = _FAR_BETTER if may_be_a_law else _BEYOND_DOUBT
-    if best.validation_loss <= bar * terms.validation_loss:
-        return Choice(best, front_through(best, free.front, lambda member: member.loss))
-    if not (short := [member for member in free.front if member.is_short or is_limited]):
-        return None
-    best = min(short, key=lambda member: member.length)
-    if not (needs_no_rival(best) or terms.size == 1 or _is_as_good(best, terms, evidence)):
-        return None
+    if not best.validation_loss <= bar * terms.validation_loss:
+        if not (short := [member for member in free.front if member.is_short or is_limited]):
+            return None
+        best = min(short, key=lambda member: member.length)
+        if not (needs_no_rival(best) or terms.size == 1 or _is_as_good(best, terms, evidence)):
+            return None
     return Choice(best, front_through(best, free.front, lambda member: member.loss))
 
 

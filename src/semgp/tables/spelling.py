@@ -52,7 +52,7 @@ def usual_spellings(counts: Mapping[str, int]) -> dict[str, str]:
 
 
 def notes_on_case(name: str, usual: Mapping[str, str]) -> list[str]:
-    """Names one pair of spellings that were merged, or kept apart."""
+    """Names one pair of spellings that were merged or kept apart: by case, or as yes and Y."""
     seen: dict[str, str] = {}
     for label in sorted(usual):
         if (twin := seen.setdefault(label.lower(), label)) != label:
